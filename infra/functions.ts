@@ -37,7 +37,7 @@ export function createRole(scope: Construct, statements: PolicyStatement[], role
   return role;
 }
 
-function environmentOf(shared: Resources): Record<string, string> {
+function environmentOf(shared: Resources, { compactLedger }: KubemutateProps): Record<string, string> {
   return {
     [ENV.table]: shared.table.tableName,
     [ENV.bucket]: shared.bucket.bucketName,
@@ -46,6 +46,7 @@ function environmentOf(shared: Resources): Record<string, string> {
     [ENV.operations]: shared.operations.join(','),
     [ENV.eventBus]: shared.eventBus.eventBusArn,
     [ENV.service]: shared.name,
+    ...(compactLedger !== undefined && { [ENV.compactLedger]: String(compactLedger) }),
   };
 }
 
@@ -64,7 +65,7 @@ export function createHandler(scope: Construct, shared: Resources, props: Kubemu
     memorySize,
     timeout: Duration.seconds(TIMEOUT_SECONDS[kind]),
     logGroup,
-    environment: { ...environmentOf(shared), ...options.environment },
+    environment: { ...environmentOf(shared, props), ...options.environment },
     // Workers send each other messages to wait and to start a lane's next request, which Lambda would take for a loop.
     recursiveLoop: source && lambda.RecursiveLoop.ALLOW,
   });

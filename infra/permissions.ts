@@ -1,7 +1,7 @@
 import { Effect, PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { OFFER_TAGS } from '../shared/clusters/labels.ts';
-import { BLOB_PREFIX, EKS_PARTITIONS, ROLLOUT_PARTITIONS, TABLE } from '../shared/ledger/table.ts';
+import { BLOB_PREFIX, EKS_PARTITIONS, LANE_PARTITIONS, ROLLOUT_PARTITIONS, TABLE } from '../shared/ledger/table.ts';
 import { actionsOf, allow, arnIn, keyUse, type Resources, registrationsArn } from './resources.ts';
 
 const items = ({ table }: Resources, ...names: string[]) => allow(actionsOf('dynamodb', names), [table.tableArn]);
@@ -39,11 +39,11 @@ const noEksDescriptions = ({ table }: Resources) =>
     conditions: { 'ForAnyValue:StringLike': { 'dynamodb:LeadingKeys': [`${EKS_PARTITIONS}*`] } },
   });
 
-const rolloutItems = ({ table }: Resources, action: string) =>
+const itemsUnder = ({ table }: Resources, action: string, ...partitions: string[]) =>
   new PolicyStatement({
     actions: [`dynamodb:${action}`],
     resources: [table.tableArn],
-    conditions: { 'ForAllValues:StringLike': { 'dynamodb:LeadingKeys': [`${ROLLOUT_PARTITIONS}*`] } },
+    conditions: { 'ForAllValues:StringLike': { 'dynamodb:LeadingKeys': partitions.map((prefix) => `${prefix}*`) } },
   });
 
 /** Tells whether a cluster is registered and since when, and finds the requests to wake if it was made again. */
@@ -51,6 +51,7 @@ const findingClusters = (shared: Resources) => [
   // It gives nothing of the credentials.
   allow(['secretsmanager:DescribeSecret'], [registrationsArn(shared)]),
   index(shared, 'listing'),
+  index(shared, 'unsettled'),
 ];
 
 /** Without it S3 calls an expired object forbidden, not missing, and that would pass for an outage. */
@@ -73,13 +74,12 @@ export const apiPermissions = (shared: Resources): PolicyStatement[] => [
   ...accepting(shared),
   // This action takes no resource, and shows no values.
   allow(['secretsmanager:ListSecrets'], ['*']),
-  index(shared, 'unsettled'),
   send([shared.queues.rollouts]),
 ];
 
 export const rolloutsPermissions = (shared: Resources): PolicyStatement[] => [
   ...accepting(shared),
-  rolloutItems(shared, 'DeleteItem'),
+  itemsUnder(shared, 'DeleteItem', ROLLOUT_PARTITIONS),
   poll([shared.queues.rollouts]),
   send([shared.queues.rollouts]),
   allow(['events:PutEvents'], [shared.eventBus.eventBusArn]),
@@ -103,7 +103,7 @@ export const sweeperPermissions = (shared: Resources): PolicyStatement[] => [
   noEksDescriptions(shared),
   index(shared, 'unsettled'),
   items(shared, 'Scan'),
-  rolloutItems(shared, 'UpdateItem'),
+  itemsUnder(shared, 'UpdateItem', ROLLOUT_PARTITIONS, LANE_PARTITIONS),
   send([shared.queues.rollouts, shared.queues.provider]),
   ...keyUse(shared, ['dynamodb', 'sqs']),
 ];

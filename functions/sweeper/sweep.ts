@@ -3,6 +3,7 @@ import { logFault, logFields, logger } from '../../shared/dispatch/log.ts';
 import { expire, joinLane } from '../../shared/dispatch/ordering.ts';
 import { wakeReplaced } from '../../shared/dispatch/replaced.ts';
 import type { Services } from '../../shared/dispatch/services.ts';
+import { unsettledWith } from '../../shared/dispatch/unsettled.ts';
 import { sideBySide } from '../../shared/engine/side-by-side.ts';
 import { DAY_MS } from '../../shared/ledger/format.ts';
 import { type PauseState, pausedMs } from '../../shared/ledger/pauses.ts';
@@ -89,10 +90,10 @@ async function withPauses({ pauses }: Services, unsettled: Schedule[], faults: u
 
 /** Sends the message again for each request that is overdue or whose cluster is replaced, and expires those that never started. */
 export async function sweep(services: Services, stopAt: number) {
-  const unsettled = await services.listing.unsettled();
+  const lingering = await services.listing.brief(Date.now() - services.settings.overdueMs);
+  const { unsettled, faults } = await unsettledWith(services, lingering, (Date.now() + stopAt) / 2);
   const now = Date.now();
   const isBehindOthers = laneInspector(services, unsettled);
-  const faults: unknown[] = [];
   const known = await withPauses(services, unsettled, faults);
   const due = known
     .map((one) => ({ ...one, isExpired: isPastExpiry(one.entry.queuedAt, one.entry.expiresAt, one.pause) }))

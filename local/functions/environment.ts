@@ -39,6 +39,8 @@ export function functionEnvironment(name: string, aws: Emulators, timing: Timing
     [ENV.secretPrefix]: DEFAULT_SECRET_PREFIX,
     [ENV.eventBus]: 'kubemutate',
     [ENV.service]: 'kubemutate',
+    // The ledger is new, so no older release can meet it.
+    [ENV.compactLedger]: 'true',
     [ENV.callTimeoutMs]: String(timing.callTimeoutMs),
     [ENV.overdueMs]: String(timing.overdueMs),
     [ENV.sliceMs]: timing.sliceMs?.toString(),

@@ -11,7 +11,7 @@ import {
 import { awsOptions, callAws, nameOf } from './sdk.ts';
 
 /** Anything richer is stored as JSON text, which keeps 64-bit integers and any depth of nesting. */
-export type Item = Record<string, string | number | undefined>;
+export type Item = Record<string, string | number | Uint8Array | undefined>;
 export type Key = { pk: string; sk: string };
 
 /** In an expression, `#name` is the attribute of that name and `:name` is that entry of `values`. */
@@ -31,13 +31,15 @@ export interface Query extends Expressions {
 export function marshal(item: Item, prefix = ''): Record<string, AttributeValue> {
   const marshalled: Record<string, AttributeValue> = {};
   for (const [name, value] of Object.entries(item)) {
-    if (value !== undefined) marshalled[prefix + name] = typeof value === 'string' ? { S: value } : { N: `${value}` };
+    if (typeof value === 'string') marshalled[prefix + name] = { S: value };
+    else if (value !== undefined)
+      marshalled[prefix + name] = typeof value === 'number' ? { N: `${value}` } : { B: value };
   }
   return marshalled;
 }
 
 function unmarshal(item: Record<string, AttributeValue>): Item {
-  return Object.fromEntries(Object.entries(item).map(([name, { S, N }]) => [name, S ?? Number(N)]));
+  return Object.fromEntries(Object.entries(item).map(([name, { S, B, N }]) => [name, S ?? B ?? Number(N)]));
 }
 
 function placeholders({ condition = '', update = '', values }: Expressions) {

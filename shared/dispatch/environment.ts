@@ -25,6 +25,8 @@ export const ENV = {
   trustKubeconfig: 'KUBEMUTATE_TRUST_KUBECONFIG',
   /** Set by the local stack alone: a provider answers on loopback, and not to CloudFormation. */
   answerOnLoopback: 'KUBEMUTATE_ANSWER_ON_LOOPBACK',
+  /** Whether new requests are stored compactly. Default: once this release has run for a day. */
+  compactLedger: 'KUBEMUTATE_COMPACT_LEDGER',
   sliceMs: 'KUBEMUTATE_SLICE_MS',
   callTimeoutMs: 'KUBEMUTATE_CALL_TIMEOUT_MS',
   /** How long past its time a request may be before the sweeper sends its message again. */
@@ -61,6 +63,7 @@ export function readSettings(env = process.env) {
     mutators: env[ENV.mutators] || undefined,
     trustKubeconfig: ['1', 'true'].includes(env[ENV.trustKubeconfig] ?? ''),
     answerOnLoopback: env[ENV.answerOnLoopback] === 'true',
+    compactLedger: env[ENV.compactLedger] ? env[ENV.compactLedger] === 'true' : undefined,
     sliceMs: milliseconds(ENV.sliceMs, 5000),
     callTimeoutMs: milliseconds(ENV.callTimeoutMs, 30_000),
     overdueMs: milliseconds(ENV.overdueMs, 60_000),

@@ -53,18 +53,19 @@ type RunFields = Pick<
   | 'results'
   | 'notes'
   | 'followed'
+  | 'isBrief'
 >;
 
 /** A run that has yet to start. Of `submission` it keeps only what a submission has, even if given a whole record. */
 export function queued(submission: Submission, fields: RunFields, overdueMs: number): RequestRecord {
   const { cluster, id, operation, subject, submittedBy, acceptedAt, contentHash, payload } = submission;
   const { budget, expireAfterMs, dryRun, firstTicket, footprint, life, replyTo, tookOver } = submission;
-  const { caller, impersonated, referenceHash } = submission;
+  const { caller, impersonated, referenceHash, isCompact } = submission;
   const queuedAt = fields.run === (tookOver?.run ?? 0) + 1 ? acceptedAt : Date.now();
   return {
     ...{ cluster, id, operation, subject, submittedBy, acceptedAt, contentHash, payload },
     ...{ budget, expireAfterMs, dryRun, firstTicket, footprint, life, replyTo, tookOver },
-    ...{ caller, impersonated, referenceHash },
+    ...{ caller, impersonated, referenceHash, isCompact },
     ...fields,
     revision: 0,
     runNonce: randomUUID(),
@@ -99,14 +100,14 @@ export function claimed(found: RequestRecord, claim: Claim, overdueMs: number): 
 
 /** Shows callers the latest error, while the worker keeps its claim. */
 export function retrying(record: RequestRecord, progress: Progress): RequestRecord {
-  return changed(record, 'retrying', { progress, lastError: progress.lastError });
+  return changed(record, 'retrying', { progress, lastError: progress.lastError, isBrief: undefined });
 }
 
 export function released(record: RequestRecord, next: AfterSlice, overdueMs: number): RequestRecord {
   if ('status' in next) return ended(record, next, overdueMs);
   if (record.cancelRequested && !record.mustFinish) return ended(record, { status: 'cancelled' }, overdueMs);
   const fields = { claim: undefined, crashes: undefined, resumeAt: next.resumeAt, dueAt: next.resumeAt + overdueMs };
-  return changed(record, activeState(record), fields);
+  return changed(record, activeState(record), { ...fields, isBrief: undefined });
 }
 
 /** Ends it at once if nothing is in flight, or else asks its worker to. */

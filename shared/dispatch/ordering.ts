@@ -2,8 +2,9 @@ import type { Cluster } from '../clusters/directory.ts';
 import { isReplaced } from '../clusters/life.ts';
 import { PermanentError } from '../errors/errors.ts';
 import { toLastError } from '../errors/last-error.ts';
+import { isSamePlace } from '../ledger/lanes.ts';
 import type { PauseState } from '../ledger/pauses.ts';
-import { isFormerRun, type LanePlace, type Pointer, pointerTo, type RequestRecord } from '../ledger/record.ts';
+import { isFormerRun, type Pointer, pointerTo, type RequestRecord } from '../ledger/record.ts';
 import { CallerError, quoted } from '../protocol/problem.ts';
 import { type Failure, isFinal } from '../protocol/status.ts';
 import { hasExpired, isHeld } from './clocks.ts';
@@ -12,24 +13,44 @@ import { logFault, logFields, skipIfNewer } from './log.ts';
 import type { Services } from './services.ts';
 
 // Whoever joins writes its row and then reads the head; whoever leaves deletes its row and then reads the head.
-// Both read consistently, so at least one of the two sees the new head and sends its message.
+// Both read consistently, so at least one of the two sees the new head and sends its message. For a holder that has
+// succeeded, its final status takes the place of that deletion.
 
-async function isAtHead({ lanes }: Services, { cluster, lane }: Pointer): Promise<boolean> {
-  return !lane || (await lanes.head(cluster, lane.name))?.lane?.ticket === lane.ticket;
+async function isAtHead({ lanes }: Services, run: Pointer): Promise<boolean> {
+  return !run.lane || isSamePlace(run, await lanes.head(run.cluster, run.lane.name));
+}
+
+/** Makes sure of a queued request's place. One that hoped to be the holder, and is not, goes to the end of its lane. */
+async function takePlace({ lanes, requests }: Services, found: RequestRecord): Promise<RequestRecord> {
+  const isQueued = ({ run, status }: RequestRecord) => run === found.run && status === 'queued';
+  let record = found;
+  if (found.lane?.inCounter) {
+    const { place, holder } = await lanes.takeTicket(found.cluster, found.lane.name);
+    if (isSamePlace(found, holder)) return found;
+    const moved = { lane: place, firstTicket: place.ticket, isBrief: undefined };
+    record = await requests.update(found, (current) =>
+      isQueued(current) && current.lane?.inCounter ? { ...current, ...moved } : undefined,
+    );
+    if (!isQueued(record)) return found;
+  }
+  if (record.lane) await lanes.join(record, record.lane);
+  return record;
 }
 
 /**
  * Puts a queued request in its lane, and sends its message if it can do anything yet. Safe to repeat. Returns the
- * lane's head, if it got to know it.
+ * lane's head, if it got to know it. `hold` tries to make it the holder.
  */
-export async function joinLane(services: Services, record: RequestRecord): Promise<Pointer | undefined> {
+export async function joinLane(services: Services, found: RequestRecord, hold?: () => Promise<boolean>) {
+  const isHolder = await hold?.();
+  const record = isHolder ? found : await takePlace(services, found);
   const { cluster, lane, after } = record;
-  if (lane) await services.lanes.join(record, lane);
   let head: Pointer | undefined;
   try {
     // Nobody can be ahead of a lane's first ticket.
-    head = !lane || lane.ticket === 1 ? record : await services.lanes.head(cluster, lane.name);
-    const isHead = head?.lane?.ticket === lane?.ticket;
+    const isFirst = !lane || isHolder || (lane.ticket === 1 && !lane.inCounter);
+    head = isFirst ? record : await services.lanes.head(cluster, lane.name);
+    const isHead = isSamePlace(record, head);
     // A request behind others can still fail with a dependency, so a worker must subscribe it to them now.
     // A dry run passes them in a pause, which only a worker looks for.
     if (isHead || after?.length || record.dryRun) await services.queues.enqueue(record, isHead ? { turn: true } : {});
@@ -44,12 +65,15 @@ export async function joinLane(services: Services, record: RequestRecord): Promi
  * Gives up the run's place and wakes the next request. While one of its writes may yet land, it sends itself a message
  * for that time instead. The sweeper sends it again if it is lost, as it does for any place whose request is over.
  */
-export async function leaveLane(services: Services, run: Pointer, lateWritesUntil = 0): Promise<void> {
+export async function leaveLane({ lanes, holders, queues }: Services, run: Pointer, latest?: RequestRecord) {
   const { cluster, lane } = run;
+  const { lateWritesUntil = 0 } = latest ?? {};
   if (!lane) return;
-  if (lateWritesUntil > Date.now()) return services.queues.enqueue(run, { notBefore: lateWritesUntil });
-  await services.lanes.leave(cluster, lane);
-  await wakeHead(services, run, lane);
+  if (lateWritesUntil > Date.now()) return queues.enqueue(run, { notBefore: lateWritesUntil });
+  if (!lane.inCounter) await lanes.leave(cluster, lane);
+  const ended = latest?.run === run.run ? latest : undefined;
+  const head = await holders.headAfter(cluster, lane.name, ended).catch(skipIfNewer(run));
+  if (head) await queues.enqueue(head, { turn: true });
 }
 
 /** Some bundles had other lanes in the first release. What that left there keeps its order with them. */
@@ -63,24 +87,22 @@ async function isBehind({ lanes }: Services, { cluster, behind = [] }: RequestRe
   return behind.some(({ ticket }, at) => (heads[at]?.lane?.ticket ?? Infinity) <= ticket);
 }
 
-export async function wakeHead({ lanes, queues }: Services, pointer: Pointer, { name }: LanePlace): Promise<void> {
-  const head = await lanes.head(pointer.cluster, name).catch(skipIfNewer(pointer));
-  if (head) await queues.enqueue(head, { turn: true });
-}
-
 type Dependency = NonNullable<RequestRecord['after']>[number];
 
 /**
  * Ties each ID to its present run, and leaves out those that have succeeded. So a request waits only for runs older
  * than its own, and no redrive can make two wait for each other.
  */
-export async function pinDependencies({ requests }: Services, cluster: Cluster, ids: string[] = []) {
+export async function pinDependencies(services: Services, cluster: Cluster, ids: string[] = []) {
   const pin = async (id: string): Promise<Dependency[]> => {
-    const found = await requests.get({ cluster: cluster.name, id });
+    const found = await services.requests.get({ cluster: cluster.name, id });
     if (!found || isReplaced(found, cluster)) {
       const when = found ? ' since it was made again or reset' : '';
       throw new CallerError('InvalidRequest', `after: cluster ${cluster.name} has no request ${quoted(id)}${when}`);
     }
+    // Were its place still open, it could end up behind the request that is to wait for it.
+    if (found.status === 'queued' && found.lane?.inCounter && !(await isAtHead(services, found)))
+      await joinLane(services, found);
     return found.status === 'succeeded' ? [] : [{ id, run: found.run }];
   };
   const pinned = (await Promise.all([...new Set(ids)].map(pin))).flat();

@@ -42,7 +42,9 @@ export function wakeReplaced({ requests, queues }: Services, keys: RequestKey[],
 
 export async function wakeOldest(services: Services, name: string, cluster: ClusterRecord): Promise<void> {
   try {
-    await wakeReplaced(services, await services.listing.oldestOpen(name, WOKEN_AT_ONCE), cluster);
+    const { listing } = services;
+    const keys = await Promise.all([listing.oldestOpen(name, WOKEN_AT_ONCE), listing.brief(Date.now() + 1, name)]);
+    await wakeReplaced(services, keys.flat().slice(0, WOKEN_AT_ONCE), cluster);
   } catch (error) {
     logFault("a replaced cluster's requests are left to the sweeper", error, { cluster: name });
   }

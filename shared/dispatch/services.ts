@@ -5,6 +5,7 @@ import { Changes } from '../ledger/changes.ts';
 import { clusterRecordsIn } from '../ledger/clusters.ts';
 import { eksDescriptionsIn } from '../ledger/eks-descriptions.ts';
 import { Followers } from '../ledger/followers.ts';
+import { Holders } from '../ledger/holders.ts';
 import { Lanes } from '../ledger/lanes.ts';
 import { Listing } from '../ledger/listing.ts';
 import { Pauses } from '../ledger/pauses.ts';
@@ -21,13 +22,15 @@ export type Services = ReturnType<typeof openServices>;
 export function openServices(settings = readSettings()) {
   const dynamo = new Dynamo(settings.table);
   const requests = new Requests(dynamo);
+  const [lanes, changes] = [new Lanes(dynamo, requests), new Changes(dynamo)];
   return {
     settings,
     dynamo,
     queues: openQueues(settings.queueUrlPrefix),
     requests,
-    lanes: new Lanes(dynamo),
-    changes: new Changes(dynamo),
+    lanes,
+    changes,
+    holders: new Holders(dynamo, lanes, changes),
     clusters: clusterRecordsIn(dynamo),
     pauses: new Pauses(dynamo),
     followers: new Followers(dynamo, requests),

@@ -1,7 +1,7 @@
 import { type Result, resultOf } from '../engine/result.ts';
 import { sideBySide } from '../engine/side-by-side.ts';
 import { classified } from '../errors/errors.ts';
-import type { Change } from '../ledger/changes.ts';
+import type { Change, Success } from '../ledger/changes.ts';
 import { type Blob, hasLiveClaim, type Payload, type RequestKey, type RequestRecord } from '../ledger/record.ts';
 import { hasIndex, touchedObjects } from '../ledger/touched.ts';
 import { type FieldPath, overlap, WHOLE_OBJECT } from '../objects/field-paths.ts';
@@ -46,15 +46,19 @@ export function isInOwnLane({ lane }: RequestRecord, objects: string[]): boolean
   return objects.length === 1 && objects[0] === lane?.name;
 }
 
+/** The fields that a request may write, if its lane is its object's own. */
+export function fieldsInOwnLane(record: RequestRecord, footprint?: Footprint): FieldPath[] | undefined {
+  return isInOwnLane(record, footprint?.refs?.map(laneOfObject) ?? []) ? footprint?.fields : undefined;
+}
+
 /** A request in its object's own lane records its change only when it ends. Until then this works it out from its record. */
 async function unlistedChange(services: Services, record: RequestRecord): Promise<Change | undefined> {
   if (record.dryRun || record.touched?.listed || (!record.claim && !touchedObjects(record))) return undefined;
   const unlessGone = (error: unknown) =>
     classified(error).reason === 'PayloadGone' ? undefined : Promise.reject(error);
   const footprint = await loadFootprint(services, record).catch(unlessGone);
-  if (!footprint) return changeBy(record, WHOLE_OBJECT);
-  const { refs = [], fields } = footprint;
-  return isInOwnLane(record, refs.map(laneOfObject)) ? changeBy(record, fields) : undefined;
+  const fields = footprint ? fieldsInOwnLane(record, footprint) : WHOLE_OBJECT;
+  return fields && changeBy(record, fields);
 }
 
 /** For a request that has ended, before it leaves its lane. A success has been recorded already. */
@@ -69,12 +73,20 @@ export async function recordUnfinishedWork(services: Services, record: RequestRe
  * A later success that supersedes all of a request: any in a sequence, or one of which the first release recorded
  * nothing else.
  */
-export async function supersederInLane({ changes }: Services, record: RequestRecord, { isInSequence }: Footprint) {
+export async function supersederInLane(
+  { changes, lanes }: Services,
+  record: RequestRecord,
+  { isInSequence }: Footprint,
+) {
   const { cluster, lane, firstTicket = Infinity } = record;
   if (!lane) return undefined;
-  const { last, unexplained } = await changes.successes(cluster, lane.name);
+  // A request that expired before it had a place shares its ticket with the one that came next.
+  const isLater = ({ id, ticket }: Success) => ticket >= firstTicket && id !== record.id;
+  const { last, unexplained, holder } = await changes.successes(cluster, lane.name);
   const success = isInSequence ? last : unexplained;
-  return success && success.ticket > firstTicket ? success.id : undefined;
+  if (success && isLater(success)) return success.id;
+  const mayCount = isInSequence && holder?.fields && isLater({ id: holder.id, ticket: holder.lane.ticket });
+  return mayCount && (await lanes.outcome(holder)).isUnrecorded ? holder.id : undefined;
 }
 
 /** The requests after one, as they are now: it reads the log and each record once. */
@@ -137,7 +149,8 @@ export class NewerWork {
 
   #isLater({ id, acceptedAt, firstTicket }: Omit<Change, 'fields'>, lane?: string): boolean {
     const ours = this.#record;
-    if (lane === ours.lane?.name && firstTicket && ours.firstTicket) return firstTicket > ours.firstTicket;
+    const byTicket = lane === ours.lane?.name && firstTicket && ours.firstTicket && firstTicket - ours.firstTicket;
+    if (byTicket) return byTicket > 0;
     return acceptedAt === ours.acceptedAt ? id > ours.id : acceptedAt > ours.acceptedAt;
   }
 

@@ -2,8 +2,7 @@ import { hash } from 'node:crypto';
 import type { Dynamo, Item } from '../aws/dynamo.ts';
 import type { FieldPath } from '../objects/field-paths.ts';
 import { assertReadable, digest, epochSeconds, FORMATS, NOT_NEWER } from './format.ts';
-import { COUNTER_LIFE_MS, counterKey, lanePartition } from './lanes.ts';
-import type { Pointer } from './record.ts';
+import { COUNTER_LIFE_MS, counterKey, type Holder, holderIn, KEEP_FORMAT, lanePartition, pointerIn } from './lanes.ts';
 
 /** A request's change to some fields of an object. Unless it is `done`, its record says whether it came to that. */
 export interface Change {
@@ -26,7 +25,7 @@ const ROW = 'change#';
 const MARK = 'mark';
 /** Each write of a counter is billed for all of it. */
 const MARKS_LENGTH = 2048;
-const SUCCESS = '#formatVersion = :formatVersion, #successId = :id, #successTicket = :ticket, #knownTicket = :ticket';
+const SUCCESS = '#successId = :id, #successTicket = :ticket, #knownTicket = :ticket';
 const DIGEST_LENGTH = 8;
 const OBJECTS_A_ROW = 4000;
 
@@ -48,6 +47,21 @@ function successesOf(counter: Item = {}): { last?: Success; unexplained?: Succes
     id ? { id: `${id}`, ticket: Number(ticket) } : undefined;
   const last = success(successId, successTicket);
   return { last, unexplained: successTicket === knownTicket ? success(unexplainedId, unexplainedTicket) : last };
+}
+
+/** The part of a counter's update that records a success, and with it the change to the lane's own object. */
+export function successClause(success: Success, change?: Change) {
+  const mark = change && `, #${MARK}${hash('sha256', JSON.stringify(change.fields)).slice(0, 12)} = :mark`;
+  return { sets: SUCCESS + (mark ?? ''), values: { ...success, mark: change && JSON.stringify(change) } };
+}
+
+const hasRoom = (counter: Item) => JSON.stringify(marksOf(counter)).length <= MARKS_LENGTH;
+
+/** Whether `successClause` alone will do for a newer success. */
+export const takesSuccess = (counter: Item) => counter.successTicket === counter.knownTicket && hasRoom(counter);
+
+export function changeByHolder({ id, acceptedAt, lane, fields = [] }: Holder): Change {
+  return { id, acceptedAt, firstTicket: lane.ticket, fields };
 }
 
 /**
@@ -77,13 +91,13 @@ export class Changes {
    */
   async addSuccess(cluster: string, lane: string, success: Success, change?: Change): Promise<void> {
     const key = counterKey(cluster, lane);
-    const mark = change && `${MARK}${hash('sha256', JSON.stringify(change.fields)).slice(0, 12)}`;
+    const clause = successClause(success, change);
     const write = (alternatives: string[], sets = '', values: Item = {}) =>
       this.#dynamo.update(key, {
-        update: `SET ${SUCCESS}${mark ? `, #${mark} = :mark` : ''}${sets}`,
+        update: `SET ${KEEP_FORMAT}, ${clause.sets}${sets}`,
         // Each level of parentheses multiplies the time that the local stack's DynamoDB takes to parse a condition.
         condition: alternatives.map((condition) => `${NOT_NEWER} AND ${condition}`).join(' OR '),
-        values: { ...success, ...values, formatVersion: FORMATS.lane, mark: change && JSON.stringify(change) },
+        values: { ...clause.values, ...values, formatVersion: FORMATS.lane, one: 1 },
       });
 
     let counter = await write([
@@ -98,8 +112,8 @@ export class Changes {
     if (!change) return;
     if (!counter) return this.add(cluster, [lane], change);
 
+    if (hasRoom(counter)) return;
     const marks = marksOf(counter);
-    if (JSON.stringify(marks).length <= MARKS_LENGTH) return;
     const newest = { ...change, acceptedAt: Math.max(...marks.map(({ acceptedAt }) => acceptedAt)) };
     await this.#putRow(key.pk, newest, 'marks', marks);
     const update = `REMOVE ${markNames(counter).map((name) => `#${name}`)}`;
@@ -110,11 +124,11 @@ export class Changes {
     });
   }
 
-  /** A lane's last success, and the last of which nothing else was recorded. */
+  /** A lane's last recorded success, the last of which nothing else was recorded, and its holder. */
   async successes(cluster: string, lane: string) {
     const counter = await this.#dynamo.get(counterKey(cluster, lane));
     if (counter) assertReadable('lane', counter.formatVersion);
-    return successesOf(counter);
+    return { ...successesOf(counter), holder: holderIn(counter) };
   }
 
   /** What the object's own partition has: changes since that time, newest first, and the request at its lane's head. */
@@ -125,11 +139,13 @@ export class Changes {
     const items = await this.#dynamo.query(query, (item) => item);
     const counter = items.find(({ sk }) => sk === 'counter');
     const row = items.findLast(({ pointer }) => pointer);
-    for (const item of [counter, row]) if (item) assertReadable('lane', item.formatVersion);
+    if (counter) assertReadable('lane', counter.formatVersion);
+    const holder = holderIn(counter);
     const changes = [...marksOf(counter ?? {}), ...items.filter((item) => item.changes).flatMap(changesOf)];
+    if (holder?.fields) changes.push(changeByHolder(holder));
     return {
       changes: changes.sort((a, b) => b.acceptedAt - a.acceptedAt),
-      head: row && (JSON.parse(String(row.pointer)) as Pointer),
+      head: pointerIn(row),
       unexplained: successesOf(counter).unexplained,
     };
   }

@@ -4,10 +4,10 @@ import { dig, type Json, type JsonObject, writeCanonicalJson } from '../json/jso
 
 /** The latest version of each kind of item. Whoever raises one makes its reader convert the older ones. */
 export const FORMATS = {
-  request: 2,
+  request: 3,
   payload: 2,
   follower: 1,
-  lane: 1,
+  lane: 2,
   change: 1,
   cluster: 1,
   pause: 1,

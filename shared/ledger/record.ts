@@ -22,6 +22,8 @@ export interface LanePlace {
   ticket: number;
   /** The rule by which lanes were named when it took this place. The first release, whose rule differs, sets none. */
   naming?: 2;
+  /** It is the counter's holder and has no row, or it hopes to be: that write comes after the request is stored. */
+  inCounter?: true;
 }
 
 /** One run of a request: all that a message, a lane's row or a waiter needs to say. */
@@ -58,6 +60,8 @@ export interface Submission extends RequestKey {
   caller?: Caller;
   /** Its cluster was known to impersonate callers when it was accepted, so no release that cannot may read it. */
   impersonated?: true;
+  /** It is stored in format 3, which is cheaper to write. Only such a request can be a holder, or brief. */
+  isCompact?: true;
   acceptedAt: number;
   contentHash: string;
   /** Of the request as it was sent, if it had `manifestFrom`. It tells a repeat whose file is not read. */
@@ -96,6 +100,8 @@ export interface RequestRecord extends Submission, Pointer {
   touched?: Touched;
   /** It came by the intake queue before its cluster was registered, and failed at once. It belongs to no life. */
   isEarly?: true;
+  /** It may well end within seconds, so the indexes have only its key. It stops being so once it has to wait. */
+  isBrief?: true;
   taskToken?: string;
   /** It has rows of waiters or task tokens. */
   followed?: true;

@@ -4,6 +4,7 @@ import { KubemutateError, TransientError } from '../errors/errors.ts';
 import { isFinal, type State } from '../protocol/status.ts';
 import { poll } from '../retry/poll.ts';
 import { assertReadable, DAY_MS, epochSeconds } from './format.ts';
+import { pack, unpack } from './packing.ts';
 import { isPausable, type Pointer, pointerTo, type RequestKey, type RequestRecord } from './record.ts';
 import { RETENTION_DAYS } from './table.ts';
 
@@ -25,6 +26,11 @@ export const UNSETTLED_SHARDS = 16;
 
 /** A request writes to these once. */
 export const SETTLED_SHARDS = 4;
+
+/** A brief request writes to these twice. All of one cluster's are in one, so that its list reads only that. */
+export const BRIEF_PARTITIONS = ['brief#0', 'brief#1', 'brief#2', 'brief#3'];
+
+export const briefPartition = (cluster: string) => `brief#${crc32(cluster) % BRIEF_PARTITIONS.length}`;
 
 /** What the index has of a settled request in place of its schedule, so that a search need not read it. */
 export type Summary = Pick<RequestRecord, 'operation' | 'submittedBy'>;
@@ -50,8 +56,17 @@ export function expiryOf(record: RequestRecord): number | undefined {
   return record.status === 'queued' ? record.queuedAt + record.expireAfterMs : undefined;
 }
 
+export function scheduleOf(record: RequestRecord): Schedule {
+  return {
+    ...{ ...pointerTo(record), queuedAt: record.queuedAt, dueAt: record.dueAt, expiresAt: expiryOf(record) },
+    ignoresPause: record.lane && !isPausable(record) ? true : undefined,
+    claimed: record.claim && true,
+    ended: isFinal(record.status) ? record.status : undefined,
+  };
+}
+
 function indexedAcrossClusters(record: RequestRecord): Item {
-  const { queuedAt, dueAt, finishedAt = queuedAt } = record;
+  const { queuedAt, finishedAt = queuedAt } = record;
   const hash = crc32(requestPartition(record));
   if (record.settled) {
     return {
@@ -60,13 +75,20 @@ function indexedAcrossClusters(record: RequestRecord): Item {
       schedule: JSON.stringify({ operation: record.operation, submittedBy: record.submittedBy } satisfies Summary),
     };
   }
-  const schedule: Schedule = {
-    ...{ ...pointerTo(record), queuedAt, dueAt, expiresAt: expiryOf(record) },
-    ignoresPause: record.lane && !isPausable(record) ? true : undefined,
-    claimed: record.claim && true,
-    ended: isFinal(record.status) ? record.status : undefined,
-  };
-  return { unsettledPk: `${hash % UNSETTLED_SHARDS}`, schedule: JSON.stringify(schedule) };
+  if (record.isBrief) return { unsettledPk: briefPartition(record.cluster) };
+  return { unsettledPk: `${hash % UNSETTLED_SHARDS}`, schedule: JSON.stringify(scheduleOf(record)) };
+}
+
+function stored(record: RequestRecord): Item {
+  const text = JSON.stringify(record);
+  if (record.isCompact) return { formatVersion: 3, record: pack(text) };
+  // A release that reads only format 1 would overlook pages of results, and would not impersonate.
+  return { formatVersion: record.resultPages || record.impersonated ? 2 : 1, record: text };
+}
+
+export function fromItem({ formatVersion, record }: Item): RequestRecord {
+  assertReadable('request', formatVersion);
+  return JSON.parse(record instanceof Uint8Array ? unpack(record) : String(record));
 }
 
 /** `before` is the state that it replaces. */
@@ -75,11 +97,9 @@ export function toItem(record: RequestRecord, before?: RequestRecord): Key & Ite
   const indexed = before?.claim && isFinal(record.status) && !record.settled ? before : record;
   return {
     ...requestItemKey(record),
-    // A release that reads only format 1 would overlook pages of results, and would not impersonate.
-    formatVersion: record.resultPages || record.impersonated ? 2 : 1,
+    ...stored(record),
     revision: record.revision,
-    record: JSON.stringify(record),
-    listingPk: listingPartition(record.cluster, record.status),
+    listingPk: record.isBrief && !isFinal(record.status) ? undefined : listingPartition(record.cluster, record.status),
     acceptedKey: acceptedKeyOf(record),
     ...indexedAcrossClusters(indexed),
   };
@@ -99,8 +119,7 @@ export class Requests {
     const item = await this.#dynamo.get(requestItemKey(key));
     // DynamoDB goes on returning an expired item for days.
     if (!item || Number(item.ttl) < epochSeconds(Date.now())) return undefined;
-    assertReadable('request', item.formatVersion);
-    return JSON.parse(String(item.record));
+    return fromItem(item);
   }
 
   /** Returns what the ledger holds under that ID: this record, or an earlier one. */

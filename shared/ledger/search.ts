@@ -4,6 +4,8 @@ import { isFinal, STATES, type State } from '../protocol/status.ts';
 import { dismissalOf, type RequestKey, type RequestRecord } from './record.ts';
 import {
   acceptedKeyOf,
+  BRIEF_PARTITIONS,
+  briefPartition,
   keyInPartition,
   listingPartition,
   type Schedule,
@@ -58,16 +60,19 @@ function entryOf({ pk, acceptedKey, schedule = '{}' }: Item): Entry {
   return { ...JSON.parse(`${schedule}`), ...key, acceptedKey, position: `${acceptedKey} ${key.cluster}` };
 }
 
-/** The partitions that may hold these states: first those where requests begin, and then those where they end. */
-function partitionsFor({ cluster, states = STATES }: RequestFilter): [string[], string[]] {
+type Stage = [index: keyof typeof TABLE.indexes, partitions: string[]];
+
+/** The partitions that may hold these states, in the order in which a request passes through them. */
+function stagesFor({ cluster, states = STATES }: RequestFilter): Stage[] {
   const final = states.filter(isFinal);
   if (cluster !== undefined) {
-    const open = final.length < states.length ? [listingPartition(cluster, 'queued')] : [];
-    return [open, final.map((state) => listingPartition(cluster, state))];
+    const ended: Stage = ['listing', final.map((state) => listingPartition(cluster, state))];
+    if (final.length === states.length) return [ended];
+    return [['unsettled', [briefPartition(cluster)]], ['listing', [listingPartition(cluster, 'queued')]], ended];
   }
   // A request that has ended stays among the unsettled for as long as its end cannot be announced.
   const settled = final.flatMap((state) => upTo(SETTLED_SHARDS).map((shard) => settledPartition(state, shard)));
-  return [upTo(UNSETTLED_SHARDS).map(String), settled];
+  return [BRIEF_PARTITIONS, upTo(UNSETTLED_SHARDS).map(String), settled].map((partitions) => ['unsettled', partitions]);
 }
 
 function fits(record: RequestRecord, filter: RequestFilter) {
@@ -82,6 +87,7 @@ function fits(record: RequestRecord, filter: RequestFilter) {
 
 /** False where the index shows that the request need not be read. It has little to say of some. */
 function mayFit(entry: Entry, { states = STATES, ...filter }: RequestFilter): boolean {
+  if (filter.cluster !== undefined && entry.cluster !== filter.cluster) return false;
   if (filter.id !== undefined && entry.id !== filter.id) return false;
   if (filter.operation && entry.operation && entry.operation !== filter.operation) return false;
   if (entry.submittedBy?.startsWith(filter.submittedBy ?? '') === false) return false;
@@ -138,13 +144,15 @@ export class Search {
   async #entriesBefore(before: string, filter: RequestFilter, limit: number) {
     const [from, [to = before]] = [iso(filter.since) ?? '0', before.split(' ')];
     if (from > to) return { entries: [], isAll: true };
-    const { name: index, partitionKey } = TABLE.indexes[filter.cluster === undefined ? 'unsettled' : 'listing'];
-    const condition = `#${partitionKey} = :partition AND #acceptedKey BETWEEN :from AND :to`;
-    const read = (partition: string) =>
-      this.#dynamo.query({ index, condition, values: { partition, from, to }, newestFirst: true, limit }, entryOf);
-    // In this order, a request that ends meanwhile is seen twice, rather than not at all.
     const pages: Entry[][] = [];
-    for (const partitions of partitionsFor(filter)) pages.push(...(await Promise.all(partitions.map(read))));
+    // In this order, a request that moves on meanwhile is seen twice, rather than not at all.
+    for (const [name, partitions] of stagesFor(filter)) {
+      const { name: index, partitionKey } = TABLE.indexes[name];
+      const condition = `#${partitionKey} = :partition AND #acceptedKey BETWEEN :from AND :to`;
+      const read = (partition: string) =>
+        this.#dynamo.query({ index, condition, values: { partition, from, to }, newestFirst: true, limit }, entryOf);
+      pages.push(...(await Promise.all(partitions.map(read))));
+    }
 
     // A full page may have more behind it, even with its last key, which requests to several clusters can share.
     const [horizon = ''] = pages.flatMap((page) => page[limit - 1]?.acceptedKey ?? []).sort(descending);

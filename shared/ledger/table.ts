@@ -5,9 +5,10 @@ export const TABLE = {
   timeToLive: 'ttl',
   indexes: {
     /**
-     * Requests across clusters. The sweeper reads the partitions `0` to `15`, which hold those that are not settled.
-     * Settled ones are in partitions such as `failed#2`. Any other kind of item may take partitions of its own, so it
-     * needs no new index, of which a deployed table can gain only one in each update.
+     * Requests across clusters. The sweeper reads the partitions `0` to `15`, which hold those that are not settled,
+     * and `brief#0` to `brief#3`. Settled ones are in partitions such as `failed#2`. Any other kind of item may take
+     * partitions of its own, so it needs no new index,
+     * of which a deployed table can gain only one in each update.
      */
     unsettled: { name: 'unsettled', partitionKey: 'unsettledPk', sortKey: 'acceptedKey', projects: ['schedule'] },
     /** A cluster's requests by state, in order of acceptance. */
@@ -17,6 +18,9 @@ export const TABLE = {
 
 /** Begins the keys of the items that say where an EKS cluster is. Tokens are sent there, so only workers may write them. */
 export const EKS_PARTITIONS = 'eks#';
+
+/** Begins the keys of a lane's items. */
+export const LANE_PARTITIONS = 'lane#';
 
 /** Begins the keys of a rollout's items. */
 export const ROLLOUT_PARTITIONS = 'rollout#';

@@ -11,7 +11,7 @@ import { cancelled, queued } from '../lifecycle.ts';
 import { logFields, logger } from '../log.ts';
 import { joinLane, pinDependencies, placesAhead } from '../ordering.ts';
 import type { Services } from '../services.ts';
-import { storeFootprint } from '../superseding.ts';
+import { fieldsInOwnLane, footprintIn, storeFootprint } from '../superseding.ts';
 import { authorize, registered } from './authorize.ts';
 import { answerDuplicate, givesUpId } from './duplicates.ts';
 import { fetchOrRepeat } from './fetch-or-repeat.ts';
@@ -23,7 +23,7 @@ type Accepted = { record: RequestRecord; replayed: boolean; head?: Pointer };
 type Read = ReturnType<NewRequest['read']> & { file?: Uint8Array; referenceHash?: string };
 
 /** What a request's first run takes from its cluster. */
-type Placing = Pick<RequestRecord, 'after' | 'life' | 'impersonated'>;
+type Placing = Pick<RequestRecord, 'after' | 'life' | 'impersonated' | 'isCompact'>;
 
 export const placeIn = (cluster: Cluster): Placing => ({
   life: cluster.life,
@@ -32,7 +32,7 @@ export const placeIn = (cluster: Cluster): Placing => ({
 
 /** Checks a request. Nothing is stored before `firstRun` is called. */
 export function draft(services: Services, asked: NewRequest, operation: OperationName, read: Read) {
-  const { lanes, blobs, settings } = services;
+  const { lanes, holders, blobs, settings } = services;
   const { submittedBy, caller } = asked;
   const { body, idempotencyKey, file, referenceHash } = read;
   const prepared = prepare(SPECS[operation], body, file);
@@ -41,12 +41,16 @@ export function draft(services: Services, asked: NewRequest, operation: Operatio
   const payload = payloadOf(operation, prepared);
   const contentHash = digestOfJson([operation, payload.request, payload.objects]);
 
-  async function firstRun({ after, life, impersonated }: Placing, former?: RequestRecord): Promise<RequestRecord> {
+  /** `hold` comes with a record that hopes to be its lane's holder. */
+  async function firstRun({ after, life, impersonated, isCompact }: Placing, former?: RequestRecord) {
     const behind = await placesAhead(services, key.cluster, prepared.formerLanes);
     const blob = await blobs.store('payloads', key, JSON.stringify(payload));
     const footprint = await storeFootprint(services, key, SPECS[operation], payload, blob);
     await storeContent(services, SPECS[operation], payload, blob);
-    const lane = prepared.lane === undefined ? undefined : await lanes.takeTicket(key.cluster, prepared.lane);
+    const mayStartNow = isCompact && !after && !behind && !asked.isWithdrawn;
+    const name = prepared.lane;
+    const vacancy = mayStartNow && name !== undefined ? await holders.vacancy(key.cluster, name) : undefined;
+    const lane = name === undefined ? undefined : (vacancy ?? (await lanes.takeTicket(key.cluster, name))).place;
     const submission = {
       ...{ ...key, operation, subject, submittedBy, contentHash, budget },
       acceptedAt: Date.now(),
@@ -60,12 +64,17 @@ export function draft(services: Services, asked: NewRequest, operation: Operatio
       caller,
       replyTo: asked.replyTo,
       impersonated,
+      isCompact,
       tookOver: former && { run: former.run, succeeded: former.status === 'succeeded' },
     };
     const run = (former?.run ?? 0) + 1;
     const fields = { run, lane, after, behind, taskToken: request.taskToken, lateWritesUntil: former?.lateWritesUntil };
-    const record = queued(submission, fields, settings.overdueMs);
-    return asked.isWithdrawn ? cancelled(record, settings.overdueMs) : record;
+    // The sweeper knows nothing of a brief request, not even its expiry, until it is overdue.
+    const isBrief = mayStartNow && (vacancy || !lane) && submission.expireAfterMs > settings.overdueMs;
+    const record = queued(submission, { ...fields, isBrief: isBrief || undefined }, settings.overdueMs);
+    const hold =
+      vacancy && (() => holders.hold(record, vacancy, fieldsInOwnLane(record, footprintIn(record, payload))));
+    return { fresh: asked.isWithdrawn ? cancelled(record, settings.overdueMs) : record, hold };
   }
 
   const isDeliveredAgain = (earlier: RequestRecord) =>
@@ -75,8 +84,9 @@ export function draft(services: Services, asked: NewRequest, operation: Operatio
 
 /** Stores a request and starts it on its way, or finds that it came before. Once this returns, it cannot be lost. */
 export async function accept(services: Services, directory: ClusterDirectory, asked: NewRequest) {
-  const { requests, settings } = services;
+  const { requests, backfill, settings } = services;
   const { submittedBy, caller } = asked;
+  const mayCompact = settings.compactLedger ?? backfill.isUpgradeOver();
   const { operation, cluster: remembered } = await authorize(settings, directory, asked);
   const read = asked.read();
   const { repeated, ...referred } = await fetchOrRepeat(services, directory, asked, SPECS[operation], read);
@@ -97,12 +107,13 @@ export async function accept(services: Services, directory: ClusterDirectory, as
     if (former?.run !== earlier?.run) return admit(former);
 
     const after = await pinDependencies(services, cluster, request.after);
-    const fresh = await firstRun({ after, ...placeIn(cluster) }, former);
+    const isCompact = (await mayCompact) || undefined;
+    const { fresh, hold } = await firstRun({ after, isCompact, ...placeIn(cluster) }, former);
     const record = await (former
       ? requests.update(former, (current) => (current.run === former.run ? fresh : undefined))
       : requests.create(fresh));
     if (record.runNonce !== fresh.runNonce) return admit(record);
-    const head = await joinLane(services, record);
+    const head = await joinLane(services, record, hold);
     logger.info('request accepted', { ...logFields(record), subject: record.subject, submittedBy });
     return { record, replayed: false, head };
   }

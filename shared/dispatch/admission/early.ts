@@ -24,9 +24,9 @@ export async function keepEarly(services: Services, asked: NewRequest, operation
 
   // A redrive ties each ID to a run.
   const after = request.after?.map((id) => ({ id, run: 0 }));
-  const run = await firstRun({ after }, former);
+  const { fresh } = await firstRun({ after }, former);
   // It never joined its lane, and intake sends its letter and answers its token, so there is nothing to settle.
-  const failed = ended(run, { status: 'failed', failure: 'invalid', lastError }, settings.overdueMs);
+  const failed = ended(fresh, { status: 'failed', failure: 'invalid', lastError }, settings.overdueMs);
   const early: RequestRecord = { ...settled(failed), isEarly: true };
   const record = await (former
     ? requests.update(former, (current) => (current.run === former.run ? early : undefined))

@@ -102,7 +102,7 @@ export async function redrive(services: Services, cluster: Cluster, found: Reque
   const after = await pinDependencies(services, cluster, afterIds);
   // A worker of the first release knows no `skipSuperseded`, but it too leaves alone an object that has its result.
   const results = skipped && (await services.blobs.store('results', failed, JSON.stringify(skipped)));
-  const lane = failed.lane && (await services.lanes.takeTicket(failed.cluster, failed.lane.name));
+  const lane = failed.lane && (await services.lanes.takeTicket(failed.cluster, failed.lane.name)).place;
   const { evenIfSuperseded, skipSuperseded } = options;
   const fields = { lane, after, results, evenIfSuperseded, skipSuperseded };
   const next = redriven(

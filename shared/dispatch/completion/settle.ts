@@ -37,7 +37,7 @@ function stepsOf(services: Services, record: RequestRecord, loaded: Loaded): Rec
   return {
     async lane() {
       await recordUnfinishedWork(services, record);
-      await leaveLane(services, record, record.lateWritesUntil);
+      await leaveLane(services, record, record);
     },
     async deadLetter() {
       if (record.status !== 'failed' || record.dryRun || !SPECS[record.operation].deadLettered) return;

@@ -137,6 +137,8 @@ export class RedriveGuard implements Guard {
     if (!lane || !firstTicket) return;
     const { refs = [], fields, isInSequence } = this.#footprint;
     const isMarked = !listed && this.#lease.touched && isInOwnLane(record, refs.map(laneOfObject));
+    // The counter has its change already, and whoever comes next in the lane records its success.
+    if (isMarked && lane.inCounter) return;
     const change = isMarked ? { ...changeBy(record, fields), done: true as const } : undefined;
     const wrote = this.#checkpoint.results.some(({ action }) => WRITES.includes(action));
     // A request that is cancelled in flight counts only for what it wrote, and a success could count for more.

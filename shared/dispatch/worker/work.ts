@@ -33,7 +33,7 @@ export async function triage({ services, directory }: Worker, message: QueuedMes
     const lateWritesUntil = found?.lateWritesUntil ?? 0;
     // A pause that is too short for the queue is slept, or the message would go round and round.
     if (lateWritesUntil - Date.now() <= SLEEP_UP_TO_MS) await sleep(lateWritesUntil - Date.now() + 1);
-    await leaveLane(services, message, lateWritesUntil);
+    await leaveLane(services, message, found);
     return undefined;
   }
 

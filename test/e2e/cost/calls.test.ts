@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { randomBytes, randomUUID } from 'node:crypto';
 import { afterAll, describe, expect, it } from 'vitest';
 import { configMap, deployment } from '../../../bench/generated.ts';
 import { freshNamespace, given, uniqueName, until } from '../../support/cluster.ts';
@@ -20,7 +20,7 @@ const hasLogged = (message, id) => until(() => stack.logs.some((line) => line.in
 
 /** The calls of one request, which is followed by its log so that looking adds none. */
 async function callsOf(operation, request, send = (body) => stack.submit(operation, body)) {
-  const id = uniqueName('request');
+  const { id = uniqueName('request') } = request;
   const earlier = stack.awsCalls.length;
   stack.proxy.reset();
   await send({ id, ...request });
@@ -46,27 +46,26 @@ const changed = (object) => ({ ...object, data: { value: 'two' } });
 const targetOf = ({ apiVersion, kind, metadata: { name } }) => ({ apiVersion, kind, namespace, name });
 
 describe('calls to AWS', () => {
-  const ACCEPTING = { 'dynamodb:UpdateItem': 1, 'dynamodb:PutItem': 2, 'sqs:SendMessage': 1 };
-  const WORKING = {
-    'dynamodb:GetItem': 1,
-    'dynamodb:PutItem': 3,
-    'dynamodb:UpdateItem': 1,
-    'dynamodb:DeleteItem': 1,
-    'dynamodb:Query': 1,
-    'events:PutEvents': 1,
-  };
+  const ACCEPTING = { 'dynamodb:Query': 1, 'dynamodb:PutItem': 1, 'dynamodb:UpdateItem': 1, 'sqs:SendMessage': 1 };
+  const WORKING = { 'dynamodb:GetItem': 1, 'dynamodb:PutItem': 3, 'dynamodb:Query': 1, 'events:PutEvents': 1 };
   const expectCalls = ({ accepting, working }, expected) => expect([accepting, working]).toEqual(expected);
 
-  it('a small write makes 12, and one more in a lane that has been used before', async () => {
+  it('a small write makes 10, and one more in a lane that has been used before', async () => {
     const object = newConfigMap();
     expectCalls(await callsOf('apply', { object }), [ACCEPTING, WORKING]);
-    expectCalls(await callsOf('apply', { object: changed(object) }), [{ ...ACCEPTING, 'dynamodb:Query': 1 }, WORKING]);
+    expectCalls(await callsOf('apply', { object: changed(object) }), [
+      { ...ACCEPTING, 'dynamodb:GetItem': 1 },
+      WORKING,
+    ]);
   });
 
-  it('its writes cost 19 units', async () => {
-    ledgerWrites.length = 0;
-    await callsOf('apply', { object: newConfigMap() });
-    expect(writeUnitsOf(ledgerWrites)).toEqual({ request: 8, lane: 4, unsettled: 4, listing: 3 });
+  it('its writes cost 9 units, in a new lane and in a used one', async () => {
+    const object = newConfigMap();
+    for (const request of [{ object }, { object: changed(object) }]) {
+      ledgerWrites.length = 0;
+      await callsOf('apply', { ...request, id: randomUUID() });
+      expect(writeUnitsOf(ledgerWrites)).toEqual({ request: 4, lane: 1, unsettled: 3, listing: 1 });
+    }
   });
 
   it('the intake queue adds none', async () => {
@@ -74,11 +73,14 @@ describe('calls to AWS', () => {
     expectCalls(await callsOf('apply', { object: newConfigMap() }, enqueue), [ACCEPTING, WORKING]);
   });
 
-  it('a bundle of 40 objects adds one row to the log', async () => {
+  it('a bundle of 40 objects adds one row to the log, and records its own success', async () => {
     const object = { apiVersion: 'v1', kind: 'List', items: Array.from({ length: 40 }, newConfigMap) };
     const calls = await callsOf('apply', { object, orderingKey: uniqueName() });
     // With an orderingKey it also looks for a cancel, before its success supersedes the lane's older requests.
-    expectCalls(calls, [ACCEPTING, { ...WORKING, 'dynamodb:PutItem': 4, 'dynamodb:GetItem': 2 }]);
+    expectCalls(calls, [
+      ACCEPTING,
+      { ...WORKING, 'dynamodb:PutItem': 4, 'dynamodb:UpdateItem': 1, 'dynamodb:GetItem': 2 },
+    ]);
     expect(tally(calls.kubernetes)).toEqual({ GET: 40, POST: 40 });
   });
 

@@ -2,7 +2,12 @@ import { sum } from '../../../bench/figures.ts';
 import { TABLE } from '../../../shared/ledger/table.ts';
 
 /** A number is counted by its digits, which is a little more than DynamoDB counts. */
-const bytesOf = (item) => sum(Object.entries(item).map(([name, { S, N }]) => Buffer.byteLength(name + (S ?? N))));
+const bytesOf = (item) =>
+  sum(
+    Object.entries(item).map(
+      ([name, { S, N, B }]) => name.length + Buffer.byteLength(S ?? N ?? B, B ? 'base64' : 'utf8'),
+    ),
+  );
 
 /** Every entry is under 1 KB. One that moves is deleted and put. */
 function unitsInIndex({ partitionKey, sortKey, projects }, before, after) {

@@ -11,7 +11,7 @@ import { sourcesOf } from '../../support/sources.ts';
 import { register } from '../permissions/register.ts';
 import { RELEASES } from './releases.ts';
 import { STATES } from './states.ts';
-import { TODAY } from './versions.ts';
+import { COMPACT, TODAY } from './versions.ts';
 import { type Scene, startWorld, until } from './world.ts';
 
 // Most of the time goes in waiting for a lease or a Lambda to run out, so all the tests wait together.
@@ -32,6 +32,27 @@ describe.concurrent.each(Object.keys(RELEASES))('with release %s', (release) => 
     [TODAY, release],
   ])('from %s to %s', (first, then) => {
     it.for(Object.keys(STATES))('finishes %s', async (state) => STATES[state](await world.scene([first], [then])));
+  });
+
+  it.for(Object.keys(STATES).filter((state) => /^a lane|`after`|dead-lettered|redrive that/.test(state)))(
+    'with compact requests beside it, finishes %s',
+    async (state) => STATES[state](await world.scene([release], [COMPACT])),
+  );
+
+  it('leaves a compact request to a worker that can read it', async () => {
+    const scene = await world.scene([COMPACT]);
+    await given(scene.widget('journal'));
+    await scene.traffic.pause();
+    for (const name of 'ab') await scene.submit(name, 'patch', scene.append(name));
+    scene.traffic.versions = [release];
+    scene.traffic.resume();
+    await until(() =>
+      scene.stack.logs.some((line) => line.includes(scene.idOf('a')) && line.includes('UnknownFormat')),
+    );
+    expect(await scene.log()).toEqual([]);
+    await scene.handOver();
+    await scene.succeeds('b', 'updated');
+    expect(await scene.log()).toEqual(['a', 'b']);
   });
 
   it('knows of its fix to one object of a bundle, and has its worker skip that', async () => {

@@ -1,9 +1,16 @@
 import { join } from 'node:path';
 import { createHost, type FunctionHost } from '../../../local/functions/host.ts';
 import type { FunctionDefinition } from '../../../local/functions/process.ts';
+import { ENV } from '../../../shared/dispatch/environment.ts';
 import type { Loose } from '../../support/api.ts';
 
+/** As it runs during a deployment, and for a day after. */
 export const TODAY = 'today';
+/** As it runs from then on. */
+export const COMPACT = 'today, compact';
+
+/** A timeout ends every invocation of a process, so one slow test would make the workers of all others crash. */
+const SHARED_TIMEOUT_MS = 240_000;
 
 /** Decides which version gets the calls and messages of one test. */
 export class Traffic {
@@ -62,8 +69,10 @@ export function severalVersions(releases: Record<string, string>) {
     function hostOf(version: string, hosts = shared): FunctionHost {
       const key = `${version} ${name}`;
       if (!hosts.has(key)) {
-        const bundle = version === TODAY ? definition.bundle : join(releases[version], name, 'index.mjs');
-        hosts.set(key, createHost({ ...definition, bundle }, 0));
+        const bundle = version in releases ? join(releases[version], name, 'index.mjs') : definition.bundle;
+        const environment = { ...definition.environment, [ENV.compactLedger]: version === COMPACT ? 'true' : '' };
+        const timeoutMs = hosts === shared ? SHARED_TIMEOUT_MS : definition.timeoutMs;
+        hosts.set(key, createHost({ ...definition, bundle, environment, timeoutMs }, 0));
         started.push(hosts.get(key));
       }
       return hosts.get(key);

@@ -65,13 +65,16 @@ test('what a dead worker had ended is listed, and announced even in a pause, whi
     const rig = createRig();
     await rig.submit('a');
     const { died } = await rig.deliver(undefined, steps);
-    const { status, finishedAt, revision } = await rig.record('a');
+    const { status, finishedAt } = await rig.record('a');
     const { records } = await rig.services.search.page({ states: [status] }, { limit: 100 });
     expect(records.map(({ cluster }) => cluster)).toContain(rig.cluster);
 
     await rig.pause();
     rig.queue = [];
     rig.advance(122_000);
+    // The first sweep indexes a brief request.
+    await rig.sweep();
+    const { revision } = await rig.record('a');
     await rig.sweep();
     if (!finishedAt) expect([rig.queue, (await rig.record('a')).revision]).toEqual([[], revision]);
     await rig.drain();

@@ -12,6 +12,11 @@ const store = require('dynalite/db').create({ createTableMs: 0 });
 const realSend = DynamoDBClient.prototype.send;
 const actions = {};
 
+function toWire(key, value) {
+  return key === 'B' ? Buffer.from(this.B).toString('base64') : value;
+}
+const fromWire = (key, value) => (key === 'B' ? Buffer.from(value, 'base64') : value);
+
 async function call(name, input) {
   actions[name] ??= {
     ...require(`dynalite/validations/${toLowerFirst(name)}`),
@@ -19,9 +24,9 @@ async function call(name, input) {
   };
   const { types, custom, run } = actions[name];
   try {
-    const checked = checkTypes(JSON.parse(JSON.stringify(input)), types);
+    const checked = checkTypes(JSON.parse(JSON.stringify(input, toWire)), types);
     checkValidations(checked, types, custom, store);
-    return await run(store, checked);
+    return JSON.parse(JSON.stringify(await run(store, checked)), fromWire);
   } catch (error) {
     if (!error.body) throw error;
     const { __type, message } = error.body;

@@ -21,7 +21,7 @@ test.each([1, 40_000])('a failure holds back the rest of its group and no other,
 });
 
 const limits = { allowedClusters: ['prod.eu', 'dev-*'], allowedOperations: ['patch-node'] };
-const settings = { operations: ['patch', 'patch-node'], ...limits };
+const settings = { operations: ['patch', 'patch-node'], compactLedger: true, ...limits };
 const directory = { recent: async (name) => ({ name, removed: name === 'dev-gone' }) };
 
 test.each(['prod.eu', 'dev-7'])('a limited queue takes its operation on %s', async (cluster) => {

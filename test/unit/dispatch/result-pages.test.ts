@@ -20,6 +20,7 @@ const formatOf = async ({ cluster }) =>
 
 async function ran(script) {
   const rig = createRig((_, { checkpoint }) => script(checkpoint));
+  rig.services.settings.compactLedger = false;
   await rig.submit('a');
   await rig.drain();
   return rig;

@@ -83,6 +83,9 @@ export function createRig(script = async () => {}, cluster = `c-${randomUUID()}`
   Object.defineProperty(services, 'pauses', { get: () => pausesOf(processes.getStore()) });
   const everyones = services.listing.unsettled.bind(services.listing);
   services.listing.unsettled = async () => (await everyones()).filter((entry) => entry.cluster === cluster);
+  const allBrief = services.listing.brief.bind(services.listing);
+  services.listing.brief = (before) => allBrief(before, cluster);
+  const unsettled = async () => [...(await services.listing.unsettled()), ...(await allBrief(Date.now() + 1, cluster))];
   const operation = { spec: SPECS.create, run: (input, context) => script(input.objects[0].metadata.name, context) };
   const secret = { arn: cluster, createdAt: 0 };
   const known = { name: cluster, ...withSecret(secret)(undefined) };
@@ -171,11 +174,11 @@ export function createRig(script = async () => {}, cluster = `c-${randomUUID()}`
     async recover() {
       for (let round = 0; round < 20; round++) {
         await rig.drain();
-        if ((await services.listing.unsettled()).length === 0) return;
+        if ((await unsettled()).length === 0) return;
         rig.advance(16 * 60_000);
         await rig.sweep();
       }
-      throw new Error(`never settled: ${JSON.stringify(await services.listing.unsettled())}`);
+      throw new Error(`never settled: ${JSON.stringify(await unsettled())}`);
     },
   };
   return rig;

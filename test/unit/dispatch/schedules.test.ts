@@ -18,6 +18,7 @@ const events = fc.oneof(
   event(5, 'submit', {
     lane: fc.constantFrom('x', 'y'),
     hasAfter: fc.boolean(),
+    isCompact: fc.nat(3).map(Boolean),
     attempts: fc.array(fc.constantFrom('transient', 'permanent'), { maxLength: 2 }),
   }),
   event(6, 'deliver'),
@@ -46,7 +47,8 @@ async function play(groups, endsInPause) {
   const refusedIsFine = (error) => expect(error.httpStatus).toBe(409);
 
   const actions = {
-    async submit({ lane, hasAfter, attempts, pick, lifespan }) {
+    async submit({ lane, hasAfter, isCompact, attempts, pick, lifespan }) {
+      rig.services.settings.compactLedger = isCompact;
       const id = `r${requests.size}`;
       const earlier = accepted().filter((other) => requests.get(other).lane === lane);
       const request = { lane, earlier, after: hasAfter ? one(accepted(), pick) : [], attempts: [...attempts] };

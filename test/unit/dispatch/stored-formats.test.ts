@@ -44,7 +44,7 @@ test('a kind reads every version up to its own, whatever the versions of the oth
   FORMATS.lane = 3;
   for (const version of [1, 2, 3]) expect(() => assertReadable('lane', version)).not.toThrow();
   expect(() => assertReadable('lane', 4)).toThrow('a stored lane has format 4; this release reads 3');
-  expect(() => assertReadable('request', 3)).toThrow('a stored request has format 3');
+  expect(() => assertReadable('payload', 3)).toThrow('a stored payload has format 3');
 });
 
 const LANE = { orderingKey: 'lane' };
