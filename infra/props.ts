@@ -44,14 +44,15 @@ export interface KubemutateProps {
    */
   readonly network?: NetworkSettings;
   /**
-   * The write units a second that the ledger, and each of its indexes, can take at once. A small request needs 5 and 3.
+   * The write units a second that the ledger, and each of its indexes, can take at once. A small request needs 5 and 3,
+   * or 12 and 4 without `compactLedger`.
    * AWS charges once for a raise, which cannot be undone.
    * @default DynamoDB's 4,000, which grows with use
    */
   readonly warmWriteUnits?: { readonly table?: number; readonly index?: number };
   /**
    * Whether new requests are stored in the compact format, which halves the ledger's cost. Release 0.1.0 cannot read
-   * them, so `false` keeps the way back to it open, and `true` is only for a deployment that does not run it.
+   * them, so `false`, set in time, keeps the way back to it open. `true` suits a new deployment.
    * @default from a day after this release was deployed
    */
   readonly compactLedger?: boolean;

@@ -29,6 +29,8 @@ export const BUNDLE_OPTIONS = {
 
 const OPTIONS = {
   ...BUNDLE_OPTIONS,
+  // The AWS SDK makes an error for each call. No log shows a stack, which would say little of a minified bundle.
+  banner: { js: `${REQUIRE}Error.stackTraceLimit=0;` },
   entryPoints: { index: 'eager' },
   outdir: 'bundle',
   outExtension: { '.js': '.mjs' },

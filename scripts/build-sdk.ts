@@ -5,8 +5,10 @@ import { dirname } from 'node:path';
 import type { Plugin, PluginBuild } from 'esbuild';
 
 const PACKAGES: Record<string, string> = {
-  // Lambda puts its role's keys in the environment, so no profile, SSO or metadata service is needed.
-  '@aws-sdk/credential-provider-node': "export { fromEnv as defaultProvider } from '@aws-sdk/credential-provider-env';",
+  // Lambda puts its role's keys in the environment for an instance's life, so no profile, SSO or metadata service is needed.
+  '@aws-sdk/credential-provider-node': `import { fromEnv } from '@aws-sdk/credential-provider-env';
+    let keys;
+    export const defaultProvider = () => () => (keys ??= fromEnv()());`,
   // DynamoDB's client makes one, which only its endpoint discovery would use.
   '@aws-sdk/endpoint-cache': 'export class EndpointCache {}',
   bowser: 'export default {};',

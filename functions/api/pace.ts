@@ -21,9 +21,9 @@ export class RecentWaits {
     this.#waits = [...this.#waits, ms].slice(-REMEMBERED);
   }
 
-  /** It goes by the second quickest, so that neither a few slow requests nor one odd clock mislead it. */
+  /** It goes by the median, so that neither a few slow requests nor one odd clock mislead it. */
   pace(): Pace {
-    const [, usualMs] = this.#waits.toSorted((a, b) => a - b);
+    const usualMs = this.#waits.toSorted((a, b) => a - b)[Math.max(1, this.#waits.length >> 1)];
     if (usualMs === undefined) return STEADY_PACE;
     const firstMs = Math.min(Math.max(usualMs, SOONEST_MS), LONGEST_PAUSE_MS);
     return { firstMs, intervalMs: Math.ceil(firstMs / INTERVALS_IN_FIRST) };

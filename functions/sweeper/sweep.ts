@@ -7,7 +7,7 @@ import { unsettledWith } from '../../shared/dispatch/unsettled.ts';
 import { sideBySide } from '../../shared/engine/side-by-side.ts';
 import { DAY_MS } from '../../shared/ledger/format.ts';
 import { type PauseState, pausedMs } from '../../shared/ledger/pauses.ts';
-import type { Pointer } from '../../shared/ledger/record.ts';
+import type { Pointer, RequestKey } from '../../shared/ledger/record.ts';
 import type { Schedule } from '../../shared/ledger/requests.ts';
 
 const AT_ONCE = 16;
@@ -36,6 +36,17 @@ function laneInspector({ lanes, queues }: Services, unsettled: Schedule[]) {
     waitingByLane.set(laneKey(entry), waiting);
     return (await waiting).has(entry.lane.ticket);
   };
+}
+
+/** For a brief request that has not ended in time. From now on a sweep need not read it. */
+async function indexInFull({ requests }: Services, key: RequestKey) {
+  const found = await requests.get(key);
+  return (
+    found &&
+    requests.update(found, (current) =>
+      current.isBrief && !current.settled ? { ...current, isBrief: undefined } : undefined,
+    )
+  );
 }
 
 /** Returns whether it sent a message. */
@@ -91,7 +102,7 @@ async function withPauses({ pauses }: Services, unsettled: Schedule[], faults: u
 /** Sends the message again for each request that is overdue or whose cluster is replaced, and expires those that never started. */
 export async function sweep(services: Services, stopAt: number) {
   const lingering = await services.listing.brief(Date.now() - services.settings.overdueMs);
-  const { unsettled, faults } = await unsettledWith(services, lingering, (Date.now() + stopAt) / 2);
+  const { unsettled, faults } = await unsettledWith(services, lingering, (key) => indexInFull(services, key), stopAt);
   const now = Date.now();
   const isBehindOthers = laneInspector(services, unsettled);
   const known = await withPauses(services, unsettled, faults);

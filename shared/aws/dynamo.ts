@@ -8,7 +8,7 @@ import {
   ScanCommand,
   UpdateItemCommand,
 } from '@aws-sdk/client-dynamodb';
-import { awsOptions, callAws, nameOf } from './sdk.ts';
+import { awsOptions, callAws, nameOf, tuned } from './sdk.ts';
 
 /** Anything richer is stored as JSON text, which keeps 64-bit integers and any depth of nesting. */
 export type Item = Record<string, string | number | Uint8Array | undefined>;
@@ -52,7 +52,7 @@ function placeholders({ condition = '', update = '', values }: Expressions) {
 
 /** Single-item reads and conditional writes, which is all that the ledger needs. */
 export class Dynamo {
-  readonly #client = new DynamoDBClient(awsOptions());
+  readonly #client = tuned(new DynamoDBClient(awsOptions()));
   readonly #table: { TableName: string };
 
   constructor(tableName: string) {

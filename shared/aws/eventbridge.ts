@@ -1,7 +1,7 @@
 import { EventBridgeClient, PutEventsCommand, type PutEventsRequestEntry } from '@aws-sdk/client-eventbridge';
-import { awsOptions, callAws } from './sdk.ts';
+import { awsOptions, callAws, tuned } from './sdk.ts';
 
-const client = new EventBridgeClient(awsOptions());
+const client = tuned(new EventBridgeClient(awsOptions()));
 
 export function putEvent(entry: PutEventsRequestEntry): Promise<void> {
   return callAws('EventBridge', async () => {

@@ -12,6 +12,20 @@ export function awsOptions({ requestTimeoutMs = 10_000 }: { requestTimeoutMs?: n
   };
 }
 
+interface Client {
+  config: { signer(scheme?: never): Promise<unknown> };
+  middlewareStack: { remove(name: string): boolean };
+}
+
+/** For a client that every request uses. Otherwise the SDK makes a signer and a User-Agent anew for each call. */
+export function tuned<T extends Client>(client: T): T {
+  const { signer: makeSigner } = client.config;
+  let signer: Promise<unknown> | undefined;
+  client.config.signer = (scheme) => (signer ??= makeSigner(scheme));
+  client.middlewareStack.remove('getUserAgentMiddleware');
+  return client;
+}
+
 /** Runs a call to AWS. What the SDK gave up on is still no fault of the request, so it is transient. */
 export async function callAws<T>(service: string, call: () => Promise<T>): Promise<T> {
   try {

@@ -1,5 +1,5 @@
 import { SendMessageCommand, type SendMessageCommandInput, SQSClient } from '@aws-sdk/client-sqs';
-import { awsOptions, callAws } from './sdk.ts';
+import { awsOptions, callAws, tuned } from './sdk.ts';
 
 /** SQS refuses U+FFFE and U+FFFF, which `JSON.stringify` leaves as they are. Some emulators refuse emoji too. */
 const REFUSED_CHARACTERS = /[\ud800-\udfff\ufffe\uffff]/g;
@@ -10,7 +10,7 @@ export type SendJson = (suffix: string, body: object, options?: Partial<SendMess
 /** Sends JSON to the queues whose URLs begin with `urlPrefix`. */
 export function sqsSender(urlPrefix: string): SendJson {
   // Otherwise the SDK sends to the queue URL's host, past a VPC endpoint or an emulator.
-  const client = new SQSClient({ ...awsOptions(), useQueueUrlAsEndpoint: false });
+  const client = tuned(new SQSClient({ ...awsOptions(), useQueueUrlAsEndpoint: false }));
   return async (suffix, body, options) => {
     const MessageBody = JSON.stringify(body).replace(REFUSED_CHARACTERS, escaped);
     const command = new SendMessageCommand({ QueueUrl: urlPrefix + suffix, MessageBody, ...options });

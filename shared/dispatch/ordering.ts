@@ -11,10 +11,11 @@ import { hasExpired, isHeld } from './clocks.ts';
 import { ended } from './lifecycle.ts';
 import { logFault, logFields, skipIfNewer } from './log.ts';
 import type { Services } from './services.ts';
+import { CLOCK_SKEW_MS } from './superseding.ts';
 
 // Whoever joins writes its row and then reads the head; whoever leaves deletes its row and then reads the head.
-// Both read consistently, so at least one of the two sees the new head and sends its message. For a holder that has
-// succeeded, its final status takes the place of that deletion.
+// Both read consistently, so at least one of the two sees the new head and sends its message. A holder needs neither:
+// the write that makes it one proves that nobody is ahead, and its success takes the place of the deletion.
 
 async function isAtHead({ lanes }: Services, run: Pointer): Promise<boolean> {
   return !run.lane || isSamePlace(run, await lanes.head(run.cluster, run.lane.name));
@@ -25,9 +26,12 @@ async function takePlace({ lanes, requests }: Services, found: RequestRecord): P
   const isQueued = ({ run, status }: RequestRecord) => run === found.run && status === 'queued';
   let record = found;
   if (found.lane?.inCounter) {
+    // A read would not do, since its acceptor may yet be on its way. A ticket that is not used is only a gap.
     const { place, holder } = await lanes.takeTicket(found.cluster, found.lane.name);
     if (isSamePlace(found, holder)) return found;
-    const moved = { lane: place, firstTicket: place.ticket, isBrief: undefined };
+    // If its acceptor died long ago, it is still older than the request that got the ticket which it hoped for.
+    const firstTicket = Date.now() - found.acceptedAt > CLOCK_SKEW_MS ? found.lane.ticket - 0.5 : place.ticket;
+    const moved = { lane: place, firstTicket, isBrief: undefined };
     record = await requests.update(found, (current) =>
       isQueued(current) && current.lane?.inCounter ? { ...current, ...moved } : undefined,
     );
@@ -38,8 +42,8 @@ async function takePlace({ lanes, requests }: Services, found: RequestRecord): P
 }
 
 /**
- * Puts a queued request in its lane, and sends its message if it can do anything yet. Safe to repeat. Returns the
- * lane's head, if it got to know it. `hold` tries to make it the holder.
+ * Puts a queued request in its lane, and sends its message if it can do anything yet. Safe to repeat. Returns it with
+ * the lane's head, if it got to know that. `hold` tries to make it the holder.
  */
 export async function joinLane(services: Services, found: RequestRecord, hold?: () => Promise<boolean>) {
   const isHolder = await hold?.();
@@ -58,7 +62,7 @@ export async function joinLane(services: Services, found: RequestRecord, hold?: 
     // It is stored and has its place, so it is accepted. An error now would make its caller send it twice.
     logFault('the message is left to the sweeper', error, logFields(record));
   }
-  return head;
+  return { record, head };
 }
 
 /**

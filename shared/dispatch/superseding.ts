@@ -20,7 +20,7 @@ export interface Superseder {
 }
 
 /** Tickets order one lane, and may disagree this much with the clocks of the functions that gave them out. */
-const CLOCK_SKEW_MS = 5000;
+export const CLOCK_SKEW_MS = 5000;
 const NAMED = { objects: 10, requests: 3 };
 
 export const footprintIn = ({ operation }: RequestRecord, payload: Payload) => footprintOf(SPECS[operation], payload);
@@ -149,8 +149,8 @@ export class NewerWork {
 
   #isLater({ id, acceptedAt, firstTicket }: Omit<Change, 'fields'>, lane?: string): boolean {
     const ours = this.#record;
-    const byTicket = lane === ours.lane?.name && firstTicket && ours.firstTicket && firstTicket - ours.firstTicket;
-    if (byTicket) return byTicket > 0;
+    const isOfOurLane = lane === ours.lane?.name && firstTicket && ours.firstTicket;
+    if (isOfOurLane && firstTicket !== ours.firstTicket) return firstTicket > Number(ours.firstTicket);
     return acceptedAt === ours.acceptedAt ? id > ours.id : acceptedAt > ours.acceptedAt;
   }
 

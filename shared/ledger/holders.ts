@@ -71,14 +71,15 @@ export class Holders {
   }
 
   /**
-   * Finds the lane's head for a run that has left it, and takes out a holder that is over and has somebody behind it.
-   * `ended` is that run's record, if the ledger still has it.
+   * Finds the lane's head for a run that is leaving it; `ended` is that run's record, if the ledger still has it. On the
+   * way it takes out a holder that is over, or that is this run.
    */
   async headAfter(cluster: string, lane: string, ended?: RequestRecord): Promise<Pointer | undefined> {
     const { counter, holder, rows } = await this.#lanes.read(cluster, lane, 1);
     if (!holder) return pointerIn(rows[0]);
     const isOwn = isSamePlace(holder, ended);
     const { isOver, isUnrecorded } = isOwn ? outcomeOf(holder, ended) : await this.#lanes.outcome(holder);
+    // Nobody has come since, so it stays for whoever does.
     if (isOver && counter?.ticket === holder.lane.ticket) return pointerIn(rows[0]);
     if (isUnrecorded && isOver) await this.#changes.addSuccess(cluster, lane, ...successBy(holder));
     if (isOver || isOwn) {

@@ -18,7 +18,7 @@ export interface Holder extends Pointer {
 export interface Outcome {
   /** The next request may start. */
   isOver: boolean;
-  /** It has succeeded, and the counter has yet to record that. */
+  /** It has succeeded, or may have, and the counter has yet to record that. */
   isUnrecorded?: boolean;
 }
 
@@ -50,9 +50,10 @@ export const isSamePlace = (a: Pointer, b?: Pointer) =>
 
 /** `record` is what the ledger has under the holder's ID. */
 export function outcomeOf(holder: Holder, record?: RequestRecord): Outcome {
-  const mayLand = (record?.lateWritesUntil ?? 0) > Date.now();
+  const isIts = record?.acceptedAt === holder.acceptedAt;
+  const mayLand = ((isIts ? record : record?.tookOver)?.lateWritesUntil ?? 0) > Date.now();
   // Its record has expired or its ID was taken over, so nothing can show that it did not write.
-  if (record?.acceptedAt !== holder.acceptedAt) return { isOver: !mayLand, isUnrecorded: Boolean(holder.fields) };
+  if (!isIts) return { isOver: !mayLand, isUnrecorded: Boolean(holder.fields) };
   if (!isSamePlace(holder, record)) return { isOver: !mayLand };
   if (record.status !== 'succeeded') return { isOver: Boolean(record.settled) && !mayLand };
   const isUnrecorded = holder.fields && !record.touched?.listed && hasIndex(touchedObjects(record), 0);

@@ -26,6 +26,9 @@ const DICTIONARY = Buffer.from(
   ].join(''),
 );
 
-export const pack = (text: string): Uint8Array => deflateRawSync(text, { dictionary: DICTIONARY });
+/** With zlib's own sizes, most of the time goes in clearing memory that so short a text does not use. */
+const OPTIONS = { dictionary: DICTIONARY, windowBits: 13, memLevel: 4, chunkSize: 2048 };
 
-export const unpack = (bytes: Uint8Array): string => inflateRawSync(bytes, { dictionary: DICTIONARY }).toString();
+export const pack = (text: string): Uint8Array => deflateRawSync(text, OPTIONS);
+
+export const unpack = (bytes: Uint8Array): string => inflateRawSync(bytes, OPTIONS).toString();

@@ -79,7 +79,7 @@ export interface Submission extends RequestKey {
   /** A message to send whenever a run of it ends, to the queue with this suffix. */
   replyTo?: { queue: string; body: JsonObject };
   /** The last run of the request that had this ID before. Its own runs count on from there, so no pointer fits both. */
-  tookOver?: { run: number; succeeded: boolean };
+  tookOver?: { run: number; succeeded: boolean; lateWritesUntil?: number };
 }
 
 /** Only `dispatch/lifecycle.ts` changes its status, claim or ending. */

@@ -28,7 +28,7 @@ export const UNSETTLED_SHARDS = 16;
 export const SETTLED_SHARDS = 4;
 
 /** A brief request writes to these twice. All of one cluster's are in one, so that its list reads only that. */
-export const BRIEF_PARTITIONS = ['brief#0', 'brief#1', 'brief#2', 'brief#3'];
+export const BRIEF_PARTITIONS = Array.from({ length: 8 }, (_, shard) => `brief#${shard}`);
 
 export const briefPartition = (cluster: string) => `brief#${crc32(cluster) % BRIEF_PARTITIONS.length}`;
 

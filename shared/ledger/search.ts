@@ -145,7 +145,7 @@ export class Search {
     const [from, [to = before]] = [iso(filter.since) ?? '0', before.split(' ')];
     if (from > to) return { entries: [], isAll: true };
     const pages: Entry[][] = [];
-    // In this order, a request that moves on meanwhile is seen twice, rather than not at all.
+    // In this order, a request that moves on meanwhile is seen twice, and is missed only if an index lags.
     for (const [name, partitions] of stagesFor(filter)) {
       const { name: index, partitionKey } = TABLE.indexes[name];
       const condition = `#${partitionKey} = :partition AND #acceptedKey BETWEEN :from AND :to`;

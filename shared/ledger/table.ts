@@ -6,7 +6,7 @@ export const TABLE = {
   indexes: {
     /**
      * Requests across clusters. The sweeper reads the partitions `0` to `15`, which hold those that are not settled,
-     * and `brief#0` to `brief#3`. Settled ones are in partitions such as `failed#2`. Any other kind of item may take
+     * and `brief#0` to `brief#7`. Settled ones are in partitions such as `failed#2`. Any other kind of item may take
      * partitions of its own, so it needs no new index,
      * of which a deployed table can gain only one in each update.
      */

@@ -1,9 +1,11 @@
 // What `secretValues` and `manifestFrom` refer to, put where a stack finds it.
+
 import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import { DeleteObjectCommand, PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
 import { CreateSecretCommand, PutSecretValueCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import type { StackDescription } from '../../local/stack-file.ts';
+import { unpack } from '../../shared/ledger/packing.ts';
 
 export function sourcesOf({ region, credentialsFile, secretsEndpoint, s3Endpoint, manifestBucket }: StackDescription) {
   const aws = { region, credentials: JSON.parse(readFileSync(credentialsFile, 'utf8')) };
@@ -34,5 +36,6 @@ export function plainTextOf(body: Buffer): string {
   if (body[0] === 0x1f && body[1] === 0x8b) return gunzipSync(body).toString();
   return body
     .toString()
+    .replace(/(?<="record":\{"B":")[\w+/=]+/g, (packed) => unpack(Buffer.from(packed, 'base64')))
     .replace(/(?<=gzip\\*":\\*")H4sI[\w+/=]+/g, (zipped) => gunzipSync(Buffer.from(zipped, 'base64')).toString());
 }

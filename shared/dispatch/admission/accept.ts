@@ -30,6 +30,11 @@ export const placeIn = (cluster: Cluster): Placing => ({
   impersonated: impersonates(cluster) || undefined,
 });
 
+function takeoverOf({ run, status, lateWritesUntil = 0, tookOver }: RequestRecord): RequestRecord['tookOver'] {
+  const until = Math.max(lateWritesUntil, tookOver?.lateWritesUntil ?? 0);
+  return { run, succeeded: status === 'succeeded', lateWritesUntil: until || undefined };
+}
+
 /** Checks a request. Nothing is stored before `firstRun` is called. */
 export function draft(services: Services, asked: NewRequest, operation: OperationName, read: Read) {
   const { lanes, holders, blobs, settings } = services;
@@ -65,7 +70,7 @@ export function draft(services: Services, asked: NewRequest, operation: Operatio
       replyTo: asked.replyTo,
       impersonated,
       isCompact,
-      tookOver: former && { run: former.run, succeeded: former.status === 'succeeded' },
+      tookOver: former && takeoverOf(former),
     };
     const run = (former?.run ?? 0) + 1;
     const fields = { run, lane, after, behind, taskToken: request.taskToken, lateWritesUntil: former?.lateWritesUntil };
@@ -113,9 +118,9 @@ export async function accept(services: Services, directory: ClusterDirectory, as
       ? requests.update(former, (current) => (current.run === former.run ? fresh : undefined))
       : requests.create(fresh));
     if (record.runNonce !== fresh.runNonce) return admit(record);
-    const head = await joinLane(services, record, hold);
+    const joined = await joinLane(services, record, hold);
     logger.info('request accepted', { ...logFields(record), subject: record.subject, submittedBy });
-    return { record, replayed: false, head };
+    return { ...joined, replayed: false };
   }
 
   // A duplicate is otherwise found by the write failing, but its dependencies may have been forgotten by now.

@@ -1,10 +1,10 @@
 import { REMEMBER_MS } from '../../clusters/life.ts';
 import { sideBySide } from '../../engine/side-by-side.ts';
-import { isNewerFormat } from '../../ledger/format.ts';
 import { ALL_CLUSTERS, type Pause } from '../../ledger/pauses.ts';
+import type { RequestKey } from '../../ledger/record.ts';
 import type { Schedule } from '../../ledger/requests.ts';
 import { sleep } from '../../retry/sleep.ts';
-import { logger } from '../log.ts';
+import { logger, skipIfNewer } from '../log.ts';
 import type { Services } from '../services.ts';
 import { unsettledWith } from '../unsettled.ts';
 
@@ -31,7 +31,8 @@ export async function resume(services: Services, name: string, askedBy: string |
   await sleep(endedAt + INDEX_LAG_MS - Date.now());
 
   const brief = await services.listing.brief(Date.now(), name === ALL_CLUSTERS ? undefined : name);
-  const { unsettled, faults } = await unsettledWith(services, brief, (Date.now() + stopAt) / 2);
+  const read = (key: RequestKey) => services.requests.get(key).catch(skipIfNewer(key));
+  const { unsettled, faults } = await unsettledWith(services, brief, read, stopAt);
   const waiting = unsettled.filter(({ cluster, lane }) => lane && (name === ALL_CLUSTERS || cluster === name));
   const lanes = Map.groupBy(waiting, ({ cluster, lane }) => `${cluster}#${lane?.name}`);
   const heads = [...lanes.values()].map((lane) => lane.reduce((a, b) => (ticketOf(b) < ticketOf(a) ? b : a)));
@@ -40,6 +41,5 @@ export async function resume(services: Services, name: string, askedBy: string |
   };
   const shares = Map.groupBy(heads, (_, index) => index % SENDERS);
   await Promise.all([...shares.values()].map((share) => sideBySide(share, wake)));
-  const fault = faults.find((error) => !isNewerFormat(error));
-  if (fault) throw fault;
+  if (faults.length > 0) throw faults[0];
 }

@@ -62,7 +62,8 @@ function stepsOf(services: Services, record: RequestRecord, loaded: Loaded): Rec
  * it again. The steps are independent, so a broken event bus holds up no lane.
  */
 export async function settle(services: Services, record: RequestRecord, loaded: Loaded = {}): Promise<void> {
-  const announced = [...(record.announced ?? [])];
+  // A request whose write may yet land only puts off leaving its lane, so that step may not count as done.
+  const announced = (record.announced ?? []).filter((name) => name !== 'lane' || !record.lateWritesUntil);
   const steps = Object.entries(stepsOf(services, record, loaded)).filter(([name]) => !announced.includes(name));
   const outcomes = await Promise.allSettled(steps.map(([name, step]) => step().then(() => announced.push(name))));
   const failed = outcomes.find((outcome) => outcome.status === 'rejected');

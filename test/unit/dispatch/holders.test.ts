@@ -57,7 +57,8 @@ test('a success in an idle lane takes five writes, and so does the next once a q
 test('of requests that find a lane idle at once, one becomes its holder, and the others get rows behind it', async () => {
   const { rig, submit, runs } = rigOfOneObject();
   const ids = [...'abcde'];
-  await Promise.all(ids.map((id) => submit(id)));
+  const answers = await Promise.all(ids.map((id) => submit(id)));
+  expect(answers.map(({ value }) => value.record.lane.ticket).sort()).toEqual([1, 2, 3, 4, 5]);
   const records = (await Promise.all(ids.map(rig.record))).sort((a, b) => a.lane.ticket - b.lane.ticket);
   expect(records.map(({ lane }) => lane.inCounter)).toEqual([true, undefined, undefined, undefined, undefined]);
   expect(records.map(({ firstTicket }) => firstTicket)).toEqual([1, 2, 3, 4, 5]);
@@ -88,6 +89,18 @@ test('a message for a request that only hoped for the ticket of another does not
   expect(runs).toEqual(['retries']);
   await rig.recover();
   expect(runs.at(-1)).toBe('a');
+});
+
+test.each([
+  ['fails', 'b', 'fails', 'b'],
+  ['a', 'fails', 'fails', undefined],
+])('%s, whose acceptor died, stays older than %s, which took its ticket', async (first, second, failed, superseder) => {
+  const { rig, submit, run, supersederOf } = rigOfOneObject();
+  await submit(first, {}, 3);
+  rig.advance(20_000);
+  await run(second);
+  await rig.recover();
+  expect(await supersederOf(failed)).toBe(superseder);
 });
 
 test("a holder's success still supersedes when its own record has expired", async () => {

@@ -8,7 +8,7 @@ useEmulators();
 const LANE = { orderingKey: 'lane' };
 
 /** The first attempt of `a` leaves a write unanswered, and then does as `then` says. */
-async function withLateWrite(isConditional, then = () => {}) {
+async function withLateWrite(isConditional, then = () => {}, interfere = undefined) {
   const times = {};
   const rig = createRig(async (name, context) => {
     times[name] ??= Date.now();
@@ -17,6 +17,7 @@ async function withLateWrite(isConditional, then = () => {}) {
     handleOptions({}, context).onUnanswered({ mayLandUntil: times.mayLandUntil, isConditional });
     then();
   });
+  rig.interfere = interfere;
   await rig.submit('a', { ...LANE, budget: { intervalMs: 5000 } });
   await rig.submit('b', LANE);
   await rig.deliver();
@@ -80,4 +81,24 @@ test('a request that waits under a key of its own does not hold the lane of its 
   await rig.submit('makes', { object });
   await rig.drain();
   expect(order).toEqual(['makes', 'waits']);
+});
+
+test('a late write keeps its lane no longer because its dead letter cannot be sent', async () => {
+  const { rig, times } = await withLateWrite(true, throwing(new PermanentError('Forbidden', 'no')), ({ input }) => {
+    if (input.QueueUrl?.endsWith('-dead')) throw new Error('throttled');
+  });
+  for (let left = 5; left > 0 && !times.b; left--) await rig.deliver([...rig.queue]);
+  expect([times.b > times.mayLandUntil, rig.letters]).toEqual([true, []]);
+});
+
+test('a late write keeps its lane when a request in another lane takes over its ID', async () => {
+  const { rig, times } = await withLateWrite(false);
+  await rig.reset();
+  await rig.submit('a', { orderingKey: 'other' });
+  await rig.deliver(rig.queue.slice(-1));
+  expect(await rig.record('a')).toMatchObject({ run: 2, status: 'succeeded' });
+  expect(await rig.services.lanes.head(rig.cluster, 'lane')).toMatchObject({ id: 'a', run: 1 });
+  await rig.submit('c', LANE);
+  await rig.recover();
+  expect(times.c).toBeGreaterThan(times.mayLandUntil);
 });

@@ -1,9 +1,10 @@
-// The sample is what version 1 really stored. It is never made again: a new version adds a sample of its own.
+// Each sample is what a version really stored. It is never made again: a new version adds a sample of its own.
 import { DynamoDBClient, PutItemCommand } from '@aws-sdk/client-dynamodb';
 import { expect, onTestFinished, test } from 'vitest';
 import { Dynamo } from '../../../shared/aws/dynamo.ts';
 import { assertReadable, digest, FORMATS } from '../../../shared/ledger/format.ts';
 import { createRig, emulators, setClock, useEmulators } from './rig.ts';
+import compact from './stored-compact.generated.json' with { type: 'json' };
 import stored from './stored-v1.generated.json' with { type: 'json' };
 
 useEmulators();
@@ -36,6 +37,23 @@ test('requests that version 1 left in every state are read, finished and redrive
     'second-token',
   ]);
   expect(await rig.services.listing.unsettled()).toEqual([]);
+});
+
+test('compact requests and the holders of their lanes are read, finished and judged', async () => {
+  setClock(compact.storedAt);
+  const runs = [];
+  const rig = createRig(async (name) => void runs.push(name), compact.cluster);
+  const dynamo = new DynamoDBClient({});
+  const items = JSON.parse(JSON.stringify(compact.items), (key, value) =>
+    key === 'B' ? Buffer.from(value, 'base64') : value,
+  );
+  for (const Item of items) await dynamo.send(new PutItemCommand({ TableName: 'kubemutate', Item }));
+
+  expect(await rig.status('succeeded')).toMatchObject({ status: 'succeeded', results: [{ action: 'updated' }] });
+  await expect(rig.redrive('failed')).rejects.toMatchObject({ members: { supersededBy: 'succeeded' } });
+  for (const MessageBody of compact.messages) rig.sent({ QueueUrl: 'create', MessageBody });
+  await rig.drain();
+  expect(runs).toEqual(['holder', 'behind']);
 });
 
 test('a kind reads every version up to its own, whatever the versions of the other kinds', () => {
