@@ -5,6 +5,7 @@ import { startControlPlane } from '../local/control-plane/index.ts';
 import type { FunctionName } from '../local/functions/index.ts';
 import type { Timing } from '../local/functions/timing.ts';
 import { type Stack, startStack } from '../local/stack.ts';
+import { ENV } from '../shared/dispatch/environment.ts';
 import { TransientError } from '../shared/errors/errors.ts';
 import { poll } from '../shared/retry/poll.ts';
 import { type Call, type Fault, startFaultProxy } from '../test/support/fault-proxy.ts';
@@ -109,9 +110,12 @@ export async function startWorld(
 
   const outputs: Output[] = [];
   const deaths: Evidence['deaths'] = [];
+  const proxied = proxiedBy(spoil, cleanup);
   const stack: Stack = await startStack({
     ...{ stateDir: join(dir, 'stack'), kubeconfig: proxy.kubeconfigPath, timing: TIMING, signal },
-    environmentFor: proxiedBy(spoil, cleanup),
+    // Lanes then mix both formats, as they do when a deployment changes from one to the other.
+    environmentFor: (name, environment) =>
+      proxied(name, { ...environment, [ENV.compactLedger]: String(name !== 'intake') }),
     log(text, name) {
       outputs.push({ channel: 'log', text });
       // The stack says so once for each invocation that the process took along.

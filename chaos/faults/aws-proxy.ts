@@ -29,7 +29,10 @@ export type Interceptor = (call: AwsCall, forward: Forward) => Promise<AwsAnswer
 const buffer = async (stream: Readable) => Buffer.concat(await stream.toArray());
 
 /** Gives each function a proxy of its own before each service. They close with `cleanup`. */
-export function proxiedBy(intercept: Interceptor, cleanup: AsyncDisposableStack): FunctionsOptions['environmentFor'] {
+export function proxiedBy(
+  intercept: Interceptor,
+  cleanup: AsyncDisposableStack,
+): NonNullable<FunctionsOptions['environmentFor']> {
   const agent = cleanup.adopt(new Agent({ keepAlive: true }), (open) => open.destroy());
 
   async function listen(caller: FunctionName, service: AwsCall['service'], upstream: string): Promise<string> {

@@ -21,10 +21,11 @@ export class RecentWaits {
     this.#waits = [...this.#waits, ms].slice(-REMEMBERED);
   }
 
-  /** It goes by the median, so that neither a few slow requests nor one odd clock mislead it. */
+  /** It goes by the median, which one odd clock cannot move, or by the last two if both were quicker. */
   pace(): Pace {
-    const usualMs = this.#waits.toSorted((a, b) => a - b)[Math.max(1, this.#waits.length >> 1)];
-    if (usualMs === undefined) return STEADY_PACE;
+    if (this.#waits.length < 2) return STEADY_PACE;
+    const medianMs = this.#waits.toSorted((a, b) => a - b)[this.#waits.length >> 1] ?? 0;
+    const usualMs = Math.min(medianMs, Math.max(...this.#waits.slice(-2)));
     const firstMs = Math.min(Math.max(usualMs, SOONEST_MS), LONGEST_PAUSE_MS);
     return { firstMs, intervalMs: Math.ceil(firstMs / INTERVALS_IN_FIRST) };
   }

@@ -4,7 +4,7 @@ import { PermanentError } from '../errors/errors.ts';
 import { toLastError } from '../errors/last-error.ts';
 import { isSamePlace } from '../ledger/lanes.ts';
 import type { PauseState } from '../ledger/pauses.ts';
-import { isFormerRun, type Pointer, pointerTo, type RequestRecord } from '../ledger/record.ts';
+import { isFormerRun, lateWritesOf, type Pointer, pointerTo, type RequestRecord } from '../ledger/record.ts';
 import { CallerError, quoted } from '../protocol/problem.ts';
 import { type Failure, isFinal } from '../protocol/status.ts';
 import { hasExpired, isHeld } from './clocks.ts';
@@ -71,7 +71,7 @@ export async function joinLane(services: Services, found: RequestRecord, hold?: 
  */
 export async function leaveLane({ lanes, holders, queues }: Services, run: Pointer, latest?: RequestRecord) {
   const { cluster, lane } = run;
-  const { lateWritesUntil = 0 } = latest ?? {};
+  const lateWritesUntil = lateWritesOf(run.run, latest);
   if (!lane) return;
   if (lateWritesUntil > Date.now()) return queues.enqueue(run, { notBefore: lateWritesUntil });
   if (!lane.inCounter) await lanes.leave(cluster, lane);

@@ -1,7 +1,7 @@
 import type { Dynamo, Item } from '../aws/dynamo.ts';
 import type { FieldPath } from '../objects/field-paths.ts';
 import { assertReadable, DAY_MS, digest, epochSeconds, FORMATS, isNewerFormat, NOT_NEWER } from './format.ts';
-import { type LanePlace, type Pointer, pointerTo, type RequestRecord } from './record.ts';
+import { type LanePlace, lateWritesOf, type Pointer, pointerTo, type RequestRecord } from './record.ts';
 import type { Requests } from './requests.ts';
 import { LANE_PARTITIONS } from './table.ts';
 import { hasIndex, touchedObjects } from './touched.ts';
@@ -50,10 +50,9 @@ export const isSamePlace = (a: Pointer, b?: Pointer) =>
 
 /** `record` is what the ledger has under the holder's ID. */
 export function outcomeOf(holder: Holder, record?: RequestRecord): Outcome {
-  const isIts = record?.acceptedAt === holder.acceptedAt;
-  const mayLand = ((isIts ? record : record?.tookOver)?.lateWritesUntil ?? 0) > Date.now();
+  const mayLand = lateWritesOf(holder.run, record) > Date.now();
   // Its record has expired or its ID was taken over, so nothing can show that it did not write.
-  if (!isIts) return { isOver: !mayLand, isUnrecorded: Boolean(holder.fields) };
+  if (record?.acceptedAt !== holder.acceptedAt) return { isOver: !mayLand, isUnrecorded: Boolean(holder.fields) };
   if (!isSamePlace(holder, record)) return { isOver: !mayLand };
   if (record.status !== 'succeeded') return { isOver: Boolean(record.settled) && !mayLand };
   const isUnrecorded = holder.fields && !record.touched?.listed && hasIndex(touchedObjects(record), 0);

@@ -149,6 +149,11 @@ export const dismissalOf = ({ dismissed, run }: RequestRecord) => (dismissed?.ru
 /** Whether this run belongs to a request that had the ID before `record` did. */
 export const isFormerRun = (run: number, record: RequestRecord) => run <= (record.tookOver?.run ?? 0);
 
+/** Until when a write of this run may land. `record` is what the ledger now has under its ID. */
+export function lateWritesOf(run: number, record?: RequestRecord): number {
+  return (record && isFormerRun(run, record) ? record.tookOver : record)?.lateWritesUntil ?? 0;
+}
+
 export function hasLiveClaim(record: RequestRecord, now = Date.now()): boolean {
   return record.claim !== undefined && record.claim.leaseUntil > now;
 }

@@ -21,7 +21,7 @@ const down = () => Promise.reject(new Error('Secrets Manager is down'));
 async function deliver(requests, { recent = down, from = 1 } = {}) {
   const [letters, kept] = [[], []];
   const services = {
-    settings: { operations: ['create'] },
+    settings: { compactLedger: true, operations: ['create'] },
     blobs: { keepRejected: async (_, body) => `s3://bucket/${kept.push(body)}` },
     refusals: { put: async () => {} },
     queues: { intakeDeadLetter: async (letter) => letters.push(letter) },

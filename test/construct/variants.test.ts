@@ -25,6 +25,7 @@ const { intakeQueue: queue } = new Kubemutate(second, 'Kubemutate', {
   operations: ['patch'],
   secretPrefix: 'second/',
   warmWriteUnits: { table: 12_000, index: 5000 },
+  compactLedger: false,
   eventBus: EventBus.fromEventBusArn(second, 'Bus', BUS),
   api: { cloudWatchRole: false },
   removalPolicy: RemovalPolicy.DESTROY,
@@ -54,6 +55,11 @@ const secret = (name) =>
 it("the longest names fit AWS's limits, in the region with the longest name too", () => {
   for (const { name } of first.all('SQS::Queue')) expect(name.length).toBeLessThanOrEqual(80);
   expect(first.role('KubemutateWorkers').name.replace('us-east-1', 'ap-southeast-7').length).toBeLessThanOrEqual(64);
+});
+
+it('leaves the format of the ledger to the functions, unless it is given', () => {
+  const settingIn = (made) => made.handler('api').Environment.Variables.KUBEMUTATE_COMPACT_LEDGER;
+  expect([first, other].map(settingIn)).toEqual([undefined, 'false']);
 });
 
 it("an EKS cluster in another region gets its entry there, once the workers' role exists", () => {

@@ -3,7 +3,7 @@ import { isReplaced } from '../../clusters/life.ts';
 import type { Checkpoint } from '../../engine/checkpoint.ts';
 import { classified } from '../../errors/errors.ts';
 import { toLastError } from '../../errors/last-error.ts';
-import { hasLiveClaim, type RequestRecord } from '../../ledger/record.ts';
+import { hasLiveClaim, lateWritesOf, type RequestRecord } from '../../ledger/record.ts';
 import { isFinal } from '../../protocol/status.ts';
 import { sleep } from '../../retry/sleep.ts';
 import type { SliceOutcome } from '../../retry/slice.ts';
@@ -30,7 +30,7 @@ export async function triage({ services, directory }: Worker, message: QueuedMes
   const { requests, queues } = services;
   const found = await requests.get(message);
   if (!found || found.run !== message.run || found.settled) {
-    const lateWritesUntil = found?.lateWritesUntil ?? 0;
+    const lateWritesUntil = lateWritesOf(message.run, found);
     // A pause that is too short for the queue is slept, or the message would go round and round.
     if (lateWritesUntil - Date.now() <= SLEEP_UP_TO_MS) await sleep(lateWritesUntil - Date.now() + 1);
     await leaveLane(services, message, found);

@@ -32,7 +32,7 @@ const proxied = proxiedBy(intercept, cleanup);
 const { stack, kubemutate } = await stackWithCli({
   timing: { sliceMs: 300 },
   environmentFor: (name, environment) =>
-    proxied?.(name, { ...environment, [ENV.manifestSources]: `${MANIFEST_BUCKET}/ok/,${BUCKET}/` }),
+    proxied(name, { ...environment, [ENV.manifestSources]: `${MANIFEST_BUCKET}/ok/,${BUCKET}/` }),
 });
 const namespace = await freshNamespace();
 const { secrets, offer, rotate, upload } = sourcesOf(stack);
