@@ -17,7 +17,7 @@ import { CLOCK_SKEW_MS } from './superseding.ts';
 // Both read consistently, so at least one of the two sees the new head and sends its message. A holder needs neither:
 // the write that makes it one proves that nobody is ahead, and its success takes the place of the deletion.
 
-async function isAtHead({ lanes }: Services, run: Pointer): Promise<boolean> {
+export async function isAtHead({ lanes }: Services, run: Pointer): Promise<boolean> {
   return !run.lane || isSamePlace(run, await lanes.head(run.cluster, run.lane.name));
 }
 

@@ -66,7 +66,7 @@ export function changeByHolder({ id, acceptedAt, lane, fields = [] }: Holder): C
 
 /**
  * Which requests have written which objects. An object is named as its own lane is, and shares that lane's partition,
- * so the usual request records its change in the write that records its success. Bundles go in their cluster's log.
+ * so the usual request's change is recorded in the write that records its success. Bundles go in their cluster's log.
  */
 export class Changes {
   readonly #dynamo: Dynamo;

@@ -1,4 +1,4 @@
-import type { Dynamo, Expressions } from '../aws/dynamo.ts';
+import type { Dynamo } from '../aws/dynamo.ts';
 import type { FieldPath } from '../objects/field-paths.ts';
 import { type Changes, changeByHolder, successClause, takesSuccess } from './changes.ts';
 import { epochSeconds, FORMATS, NOT_NEWER } from './format.ts';
@@ -50,22 +50,15 @@ export class Holders {
   /** False if a ticket was taken since the vacancy was seen, which may have been by an earlier try of this same call. */
   async hold(record: RequestRecord, { place, unrecorded }: Vacancy, fields?: FieldPath[]): Promise<boolean> {
     const holder: Holder = { ...pointerTo(record), lane: place, acceptedAt: record.acceptedAt, fields };
-    const own: Expressions = {
-      update: 'SET #formatVersion = :formatVersion, #ttl = :ttl, #ticket = :next, #holder = :holder',
-      values: {
-        ...{ formatVersion: FORMATS.lane, ttl: epochSeconds(Date.now() + COUNTER_LIFE_MS) },
-        ...{
-          next: place.ticket,
-          holder: JSON.stringify(holder),
-          last: place.ticket > 1 ? place.ticket - 1 : undefined,
-        },
-      },
-    };
+    const ttl = epochSeconds(Date.now() + COUNTER_LIFE_MS);
+    const last = place.ticket - 1 || undefined;
+    const values = { formatVersion: FORMATS.lane, ttl, last, next: place.ticket, holder: JSON.stringify(holder) };
+    const sets = '#formatVersion = :formatVersion, #ttl = :ttl, #ticket = :next, #holder = :holder';
     const success = unrecorded && successClause(...successBy(unrecorded));
     const counter = await this.#dynamo.update(counterKey(record.cluster, place.name), {
-      update: success ? `${own.update}, ${success.sets}` : own.update,
-      condition: place.ticket > 1 ? `${NOT_NEWER} AND #ticket = :last` : 'attribute_not_exists(#pk)',
-      values: { ...own.values, ...success?.values },
+      update: `SET ${success ? `${sets}, ${success.sets}` : sets}`,
+      condition: last ? `${NOT_NEWER} AND #ticket = :last` : 'attribute_not_exists(#pk)',
+      values: { ...values, ...success?.values },
     });
     return counter !== undefined;
   }

@@ -21,7 +21,7 @@ export interface Schedule extends Pointer {
   ended?: State;
 }
 
-/** One partition takes 1,000 writes a second, and a request writes to these three times. */
+/** One partition takes 1,000 writes a second, and a request that is not brief writes to these three times. */
 export const UNSETTLED_SHARDS = 16;
 
 /** A request writes to these once. */

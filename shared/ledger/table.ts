@@ -7,8 +7,7 @@ export const TABLE = {
     /**
      * Requests across clusters. The sweeper reads the partitions `0` to `15`, which hold those that are not settled,
      * and `brief#0` to `brief#7`. Settled ones are in partitions such as `failed#2`. Any other kind of item may take
-     * partitions of its own, so it needs no new index,
-     * of which a deployed table can gain only one in each update.
+     * partitions of its own, so it needs no new index, of which a deployed table can gain only one in each update.
      */
     unsettled: { name: 'unsettled', partitionKey: 'unsettledPk', sortKey: 'acceptedKey', projects: ['schedule'] },
     /** A cluster's requests by state, in order of acceptance. */

@@ -11,8 +11,8 @@ import { unknownAfter } from '../../retry/slice.ts';
 import { isHeld } from '../clocks.ts';
 import { type Loaded, settle } from '../completion/settle.ts';
 import { type AfterSlice, released } from '../lifecycle.ts';
-import { logFault, logFields } from '../log.ts';
-import { beforeFirstAttempt, leaveLane } from '../ordering.ts';
+import { logFault, logFields, skipIfNewer } from '../log.ts';
+import { beforeFirstAttempt, isAtHead, leaveLane } from '../ordering.ts';
 import type { QueuedMessage } from '../queues.ts';
 import { failReplaced } from '../replaced.ts';
 import { statusOf } from '../status-view.ts';
@@ -30,6 +30,9 @@ export async function triage({ services, directory }: Worker, message: QueuedMes
   const { requests, queues } = services;
   const found = await requests.get(message);
   if (!found || found.run !== message.run || found.settled) {
+    // A mere copy wakes nobody, or a backlog of copies would pass from each request of the lane to the next.
+    const mayOweWaking = redelivered || message.notBefore !== undefined;
+    if (!mayOweWaking && !(await isAtHead(services, message).catch(skipIfNewer(message)))) return undefined;
     const lateWritesUntil = lateWritesOf(message.run, found);
     // A pause that is too short for the queue is slept, or the message would go round and round.
     if (lateWritesUntil - Date.now() <= SLEEP_UP_TO_MS) await sleep(lateWritesUntil - Date.now() + 1);

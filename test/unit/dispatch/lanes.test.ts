@@ -102,3 +102,13 @@ test('a late write keeps its lane when a request in another lane takes over its 
   await rig.recover();
   expect(times.c).toBeGreaterThan(times.mayLandUntil);
 });
+
+test.each([true, false])('copies of a message are not handed on along the lane (compact: %s)', async (isCompact) => {
+  const rig = createRig();
+  rig.services.settings.compactLedger = isCompact;
+  for (const id of 'abc') await rig.submit(id, LANE);
+  const copies = [1, 2, 3].map((messageId) => ({ ...rig.queue[0], messageId }));
+  await rig.deliver();
+  await rig.deliver(copies);
+  expect(rig.queue.map(({ body }) => JSON.parse(body).id)).toEqual(['b']);
+});
