@@ -9,8 +9,11 @@ export const TODAY = 'today';
 /** As it runs from then on. */
 export const COMPACT = 'today, compact';
 
-/** A timeout ends every invocation of a process, so one slow test would make the workers of all others crash. */
-const SHARED_TIMEOUT_MS = 240_000;
+/**
+ * A timeout ends every invocation of a process, so on a busy machine one slow test would crash the workers of all others.
+ * It also sets the lease, which must end well within the two minutes for which a test waits.
+ */
+const SHARED_TIMEOUT_MS = 60_000;
 
 /** Decides which version gets the calls and messages of one test. */
 export class Traffic {
