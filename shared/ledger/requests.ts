@@ -86,7 +86,7 @@ function stored(record: RequestRecord): Item {
   return { formatVersion: record.resultPages || record.impersonated ? 2 : 1, record: text };
 }
 
-export function fromItem({ formatVersion, record }: Item): RequestRecord {
+function fromItem({ formatVersion, record }: Item): RequestRecord {
   assertReadable('request', formatVersion);
   return JSON.parse(record instanceof Uint8Array ? unpack(record) : String(record));
 }

@@ -21,6 +21,7 @@ import {
   changeBy,
   describeLaneSuccess,
   describeNewerWork,
+  fieldsInOwnLane,
   footprintIn,
   isInOwnLane,
   NewerWork,
@@ -135,8 +136,8 @@ export class RedriveGuard implements Guard {
     const { record, listed } = this.#lease;
     const { cluster, id, lane, firstTicket } = record;
     if (!lane || !firstTicket) return;
-    const { refs = [], fields, isInSequence } = this.#footprint;
-    const isMarked = !listed && this.#lease.touched && isInOwnLane(record, refs.map(laneOfObject));
+    const { fields, isInSequence } = this.#footprint;
+    const isMarked = !listed && this.#lease.touched && fieldsInOwnLane(record, this.#footprint);
     // The counter has its change already, and whoever comes next in the lane records its success.
     if (isMarked && lane.inCounter) return;
     const change = isMarked ? { ...changeBy(record, fields), done: true as const } : undefined;
